@@ -1,0 +1,92 @@
+"""Functions on the whole cube as numpy arrays. Point b has z_i = −1 when bit i−1 of b is set."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msp_verify.target.model import Target
+
+MAX_DIMENSION = 20
+"""The largest P for which the cube is enumerated."""
+
+Integers = NDArray[np.int64]
+
+
+def point(index: int, dimension: int) -> tuple[int, ...]:
+    """The coordinates of a point of the cube.
+
+    >>> point(1, 3)
+    (-1, 1, 1)
+    """
+    return tuple(1 - 2 * (index >> i & 1) for i in range(dimension))
+
+
+def walsh_transform(values: NDArray[Any]) -> NDArray[Any]:
+    """Turn coefficients, indexed by the bits of S, into values. Works in place, on any dtype."""
+    for i in range(len(values).bit_length() - 1):
+        pairs = values.reshape(-1, 2, 1 << i)
+        difference = pairs[:, 0] - pairs[:, 1]
+        pairs[:, 0] += pairs[:, 1]
+        pairs[:, 1] = difference
+    return values
+
+
+def linear_form(vector: Sequence[int], prime: int) -> Integers:
+    """⟨vector, z⟩ mod a prime below 2^31, at every point z."""
+    values = np.zeros(1, np.int64)
+    for entry in vector:
+        values = np.concatenate([values + entry % prime, values - entry % prime])
+    return values % prime
+
+
+def power_mod(bases: Integers, exponent: int, prime: int) -> Integers:
+    """bases^exponent mod a prime below 2^31, for an exponent of any size."""
+    result = np.ones_like(bases)
+    if exponent:
+        for bit in f"{(exponent - 1) % (prime - 1) + 1:b}":  # Fermat, and 0^e stays 0
+            result = result * result % prime
+            if bit == "1":
+                result = result * bases % prime
+    return result
+
+
+class Cube:
+    """The values of a target's rational part Σ α_S χ_S, for P ≤ ``MAX_DIMENSION``."""
+
+    def __init__(self, target: Target) -> None:
+        self.dimension = len(target.variables)
+        bit = [1 << i for i in range(self.dimension)].__getitem__
+        self._masks = np.array([sum(map(bit, support)) for support, _ in target.terms], np.int64)
+        self._numerators = np.array([c.numerator for _, c in target.terms], object)
+        self._denominators = np.array([c.denominator for _, c in target.terms], object)
+
+    @cached_property
+    def denominator(self) -> int:
+        """The least common denominator of the coefficients."""
+        return lcm(*set(self._denominators))
+
+    def reduces_mod(self, prime: int) -> bool:
+        """Whether the prime divides no denominator."""
+        return bool(np.all(self._denominators % prime != 0))
+
+    def table_mod(self, prime: int) -> Integers:
+        """The values mod a prime below 2^31 that divides no denominator."""
+        tops = (self._numerators % prime).astype(np.int64)
+        bottoms, which = np.unique(
+            (self._denominators % prime).astype(np.int64), return_inverse=True
+        )
+        inverses = np.array([pow(b, -1, prime) for b in bottoms.tolist()], np.int64)
+        table = np.zeros(1 << self.dimension, np.int64)
+        table[self._masks] = tops * inverses[which] % prime
+        return np.remainder(walsh_transform(table), prime)
+
+    def table(self) -> list[Fraction]:
+        """The exact values."""
+        table = np.zeros(1 << self.dimension, object)
+        table[self._masks] = self._numerators * (self.denominator // self._denominators)
+        return [Fraction(value, self.denominator) for value in walsh_transform(table)]

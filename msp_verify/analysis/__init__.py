@@ -1,0 +1,1 @@
+"""The rest of the proof, worked for one target."""

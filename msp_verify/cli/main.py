@@ -1,0 +1,128 @@
+"""The entry point: picks the command and turns every ending into an exit code."""
+
+import io
+import os
+import re
+import signal
+import sys
+import traceback
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from msp_verify import progress
+from msp_verify.cli.output import Exit
+from msp_verify.errors import InputError
+
+COMMANDS = (
+    "verify",
+    "check",
+    "cases",
+    "weights",
+    "explain",
+    "locus",
+    "kernel",
+    "bound",
+    "simulate",
+    "batch",
+)
+_PATH_OPTIONS = ("-o", "--output", "--file", "--plot")
+_EXAMPLES = """\b
+Examples:
+  msp-verify "z1 + z2 + z1z3 + z2z4"
+  msp-verify "z1 + z1z2" --activation "sigmoid(x-1/2)" -o cert.json
+  msp-verify check cert.json
+  msp-verify explain "z1 + z1z2 + z1z2z3" --latex -o proof.tex
+
+\b
+Exit codes: 0 proved, 1 invalid or mismatched, 2 bad input, 3 inconclusive, 4 a bug."""
+
+
+class _Commands(click.Group):
+    """Each command is ``command`` in the module of its name, imported when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command = import_module(f"msp_verify.cli.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    epilog=_EXAMPLES,
+    subcommand_metavar="TARGET | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="msp-verify")
+def _group() -> None:
+    """Prove whether SGD on a two-layer network learns a polynomial from O(d) samples.
+
+    With no command, runs `verify` on TARGET.
+    """
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit code."""
+    try:
+        code = _group.main(
+            _spelled_out(arguments), "msp-verify", standalone_mode=False, obj=list(arguments)
+        )
+        return int(code or Exit.PROVED)
+    except click.ClickException as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except InputError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename or 'input or output'}: {error.strerror or error}")
+    except MemoryError:
+        return _fail("out of memory; nothing is claimed")
+    except (click.Abort, KeyboardInterrupt):
+        return Exit.INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        click.echo("msp-verify: internal error. This is a bug, not a verdict.", err=True)
+        return Exit.BUG
+
+
+def run() -> None:
+    """The console script."""
+    # FLINT and BLAS never return to Python to notice Ctrl-C, so let the signal end the process.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stderr.isatty():
+        progress.display.set(_progress_bar)
+    code = main(sys.argv[1:])
+    # Results are flushed as they are written. What a closed pipe left behind must not fail again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(code)
+
+
+def _spelled_out(arguments: Sequence[str]) -> list[str]:
+    """Supply the default command, and keep a target such as -z1+z2 from reading as an option."""
+    words = [
+        f" {word}"
+        if re.match("-[^-]", word) and word not in ("-o", "-h") and previous not in _PATH_OPTIONS
+        else word
+        for previous, word in zip(["", *arguments], arguments)
+    ]
+    if words and words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        return ["verify", *words]
+    return words
+
+
+def _fail(message: str) -> int:
+    click.echo(f"msp-verify: error: {message}", err=True)
+    return Exit.BAD_INPUT
+
+
+def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    bar: Iterable[Any] = tqdm(items, label, total, leave=False, delay=0.5)
+    return bar

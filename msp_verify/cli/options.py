@@ -1,0 +1,84 @@
+"""The arguments that the commands on one target share."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from msp_verify.cli.target_options import TargetInput, target_options
+from msp_verify.cli.timeout import run_with_timeout, timeout_option
+from msp_verify.errors import InputError
+
+Command = Callable[..., int]
+
+activation_option = click.option(
+    "--activation",
+    metavar="A",
+    help='power, power:L, or an expression in x such as "x+x^2+x^3" or "sigmoid(x-1/2)".',
+)
+steps_option = click.option(
+    "--steps", type=int, metavar="K", help="First-layer steps.  [default: P]"
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """The shared flags. ``activation`` and ``steps`` are None unless the user typed them."""
+
+    source: TargetInput
+    activation: str | None
+    steps: int | None
+    as_json: bool
+    output: Path | None
+
+    def problem(self) -> dict[str, Any]:
+        """``target``, with ``activation`` and ``steps`` where a flag or the file gives them."""
+        read = self.source.read()
+        activation = read.activation if self.activation is None else self.activation
+        steps = read.steps if self.steps is None else self.steps
+        given = {"target": read.target, "activation": activation, "steps": steps}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def target_command(function: Command) -> Command:
+    """Add TARGET and the shared flags, and pass them as a ``Request`` in first place."""
+
+    @target_options
+    @activation_option
+    @steps_option
+    @click.option("--json", "as_json", is_flag=True, help="Write JSON in place of text.")
+    @click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Write the result to this file.",
+    )
+    @timeout_option
+    @functools.wraps(function)
+    def wrapper(
+        source: TargetInput,
+        activation: str | None,
+        steps: int | None,
+        as_json: bool,
+        output: Path | None,
+        timeout: float | None,
+        **own: Any,
+    ) -> int:
+        check_destination(output, source.file)
+        request = Request(source, activation, steps, as_json, output)
+        return run_with_timeout(timeout, lambda: function(request, **own))
+
+    return wrapper
+
+
+def check_destination(output: Path | None, source: Path | None) -> None:
+    """Refuse, before any work, an output file that cannot be written or is the input."""
+    if output is None:
+        return
+    if not output.resolve().parent.is_dir():
+        raise InputError(f"{output}: the folder does not exist")
+    if source is not None and output.is_file() and source.exists() and output.samefile(source):
+        raise InputError(f"{output} is the input file; choose another name for the output")

@@ -1,0 +1,42 @@
+"""Where results go, and the exit codes."""
+
+import json
+from collections.abc import Mapping
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+import click
+
+from msp_verify.files import replacing
+
+
+class Exit(IntEnum):
+    """The exit codes that users' scripts depend on."""
+
+    PROVED = 0
+    MISMATCH = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    BUG = 4
+    INTERRUPTED = 130
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    """A result as JSON."""
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    """Write a result, with a final newline, to ``output`` or else to standard output."""
+    if output is None:
+        click.echo(text)
+    else:
+        with replacing(output) as stream:
+            stream.write(text.encode())
+            stream.write(b"\n")
+
+
+def say(message: str) -> None:
+    """Write a message to standard error."""
+    click.echo(message, err=True)

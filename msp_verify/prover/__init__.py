@@ -1,0 +1,1 @@
+"""The proof rules, and the plan that picks among them."""

@@ -1,0 +1,34 @@
+"""Exact numbers between Python, FLINT and text, with no cap on the number of digits."""
+
+from fractions import Fraction
+
+from flint import fmpq, fmpz
+
+
+def to_fmpq(value: Fraction | int) -> fmpq:
+    """FLINT's form of a rational."""
+    return fmpq(value.numerator, value.denominator)
+
+
+def to_fraction(value: fmpq) -> Fraction:
+    """Python's form of a FLINT rational."""
+    return Fraction(int(value.p), int(value.q))
+
+
+def rational_text(value: Fraction | int) -> str:
+    """``p`` or ``p/q`` in lowest terms. ``str`` refuses more than 4300 digits.
+
+    >>> rational_text(Fraction(-2, 4)), len(rational_text(10**5000))
+    ('-1/2', 5001)
+    """
+    return str(to_fmpq(value))
+
+
+def integer_from_digits(digits: str) -> int:
+    """The integer that a string of ASCII digits spells."""
+    return int(fmpz(digits))
+
+
+def residue(value: Fraction | int, prime: int) -> int:
+    """A rational mod a prime that does not divide its denominator."""
+    return value.numerator * pow(value.denominator, -1, prime) % prime

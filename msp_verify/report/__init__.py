@@ -1,0 +1,1 @@
+"""Results as text, LaTeX and plots. Nothing here prints."""

@@ -1,0 +1,1 @@
+"""What the support and the symmetries of a target force, whatever the activation."""

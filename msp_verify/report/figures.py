@@ -1,0 +1,74 @@
+"""Making and saving matplotlib figures, with no pyplot and no lasting change to its settings."""
+
+from __future__ import annotations
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msp_verify.errors import InputError
+from msp_verify.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FilePath = str | os.PathLike[str]
+
+# With no date in it, the same figure is the same file.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {},
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+}
+
+
+def check_plot_path(path: FilePath, *others: FilePath | None) -> None:
+    """Refuse, before any work, a plot that cannot be written or would replace one of ``others``.
+
+    ``others`` are the run's input file and its other outputs; None stands for one not given.
+    """
+    if _format(path) not in _METADATA:
+        raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
+    if not Path(path).resolve().parent.is_dir():
+        raise InputError(f"{path}: the folder does not exist")
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; a plot needs a file name")
+    if any(other is not None and same_file(path, other) for other in others):
+        raise InputError(f"{path} is this run's input or other output; choose another name for it")
+    _require_matplotlib()
+
+
+def same_file(first: FilePath, second: FilePath) -> bool:
+    """Whether two paths name one file, which need not exist yet."""
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.samefile(first, second)
+    return Path(first).resolve() == Path(second).resolve()
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure of this size in inches, which lays out its own axes and legends."""
+    _require_matplotlib()
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(figure: Figure, path: FilePath, *, dpi: int = 150) -> None:
+    """Write the figure whole or not at all, in the format that the name ends in."""
+    check_plot_path(path)
+    from matplotlib import rc_context
+
+    kind = _format(path)
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "msp-verify"}), replacing(path) as stream:
+        figure.savefig(stream, format=kind, dpi=dpi, metadata=_METADATA[kind])
+
+
+def _format(path: FilePath) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
+
+
+def _require_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise InputError('plots need matplotlib: run pip install ".[plot]" in a checkout')

@@ -1,7 +1,7 @@
 """TARGET, ``--file`` and the flags that say how to read them."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from msp_verify.errors import InputError
+from msp_verify.target.family import Family, as_family
 from msp_verify.target.source import Source, as_target, read_file
 
 
@@ -24,6 +25,10 @@ class TargetInput:
         if self.file is not None:
             return read_file(self.file)
         return Source(as_target(self.text))
+
+    def read_family(self, parameters: Sequence[str]) -> Family:
+        """Read a target whose coefficients hold these parameters."""
+        return as_family(self.text if self.file is None else self.file.read_text(), parameters)
 
 
 def target_options(function: Callable[..., int]) -> Callable[..., int]:

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msp_verify.errors import LimitError
 from msp_verify.target.model import Target
 
 MAX_DIMENSION = 20
 """The largest P for which the cube is enumerated."""
+MAX_TABLE_BITS = 1 << 31
 
 Integers = NDArray[np.int64]
 
@@ -36,12 +38,17 @@ def walsh_transform(values: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def linear_form(vector: Sequence[int], prime: int) -> Integers:
-    """⟨vector, z⟩ mod a prime below 2^31, at every point z."""
-    values = np.zeros(1, np.int64)
+def integer_type(bound: int) -> type:
+    """The dtype that holds integers up to ``bound`` in size exactly."""
+    return np.int64 if bound < 1 << 63 else object
+
+
+def linear_form(vector: Sequence[int]) -> NDArray[Any]:
+    """⟨vector, z⟩ at every point z, exactly."""
+    values: NDArray[Any] = np.zeros(1, integer_type(sum(map(abs, vector))))
     for entry in vector:
-        values = np.concatenate([values + entry % prime, values - entry % prime])
-    return values % prime
+        values = np.concatenate([values + entry, values - entry])
+    return values
 
 
 def power_mod(bases: Integers, exponent: int, prime: int) -> Integers:
@@ -85,8 +92,26 @@ class Cube:
         table[self._masks] = tops * inverses[which] % prime
         return np.remainder(walsh_transform(table), prime)
 
+    @cached_property
+    def height(self) -> int:
+        """A bound on the size of every entry of ``integer_table``."""
+        whole = sum(abs(self._numerators) // self._denominators) + len(self._masks)
+        return int(whole) * self.denominator
+
+    @cached_property
+    def integer_table(self) -> NDArray[Any]:
+        """The values times ``denominator``."""
+        size = 1 << self.dimension
+        if size * self.height.bit_length() > MAX_TABLE_BITS:
+            raise LimitError(
+                f"this target needs its exact values at 2^{self.dimension} points, and over a "
+                f"common denominator they have {self.height.bit_length()} bits each; the limit "
+                f"is {MAX_TABLE_BITS // size}. Shorter coefficients would serve"
+            )
+        table: NDArray[Any] = np.zeros(size, integer_type(self.height))
+        table[self._masks] = self._numerators * (self.denominator // self._denominators)
+        return walsh_transform(table)
+
     def table(self) -> list[Fraction]:
         """The exact values."""
-        table = np.zeros(1 << self.dimension, object)
-        table[self._masks] = self._numerators * (self.denominator // self._denominators)
-        return [Fraction(value, self.denominator) for value in walsh_transform(table)]
+        return [Fraction(value, self.denominator) for value in self.integer_table.tolist()]

@@ -1,0 +1,67 @@
+"""The first term of each weight, from the support alone (proofs/leading-terms.md)."""
+
+import heapq
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+from msp_verify.progress import track
+from msp_verify.target.model import Support, Target
+
+Tight = list[list[tuple[Support, Fraction]]]
+"""For each variable i, the pairs (S∖i, α_S) over the sets S that are tight for i."""
+
+
+def orders(target: Target) -> list[int | None]:
+    """The least solution of o_i = 1 + min_{S∋i} Σ_{j∈S∖i} o_j; None for a frozen variable.
+
+    >>> from msp_verify.target.source import as_target
+    >>> orders(as_target("z1 + z1*z2 + z1*z2*z3 + z4*z5"))
+    [1, 2, 4, None, None]
+    """
+    supports = [support for support, _ in target.terms]
+    terms_with: list[list[int]] = [[] for _ in target.variables]
+    for term, support in enumerate(supports):
+        for i in support:
+            terms_with[i].append(term)
+    unsettled = [len(support) for support in supports]
+    settled: dict[int, int] = {}
+    offers = [(1, support[0]) for support in supports if len(support) == 1]
+    while offers:  # Dijkstra's algorithm: an offer exceeds each order that went into it
+        order, i = heapq.heappop(offers)
+        if i in settled:
+            continue
+        settled[i] = order
+        for term in terms_with[i]:
+            unsettled[term] -= 1
+            if unsettled[term] == 1:
+                (last,) = (j for j in supports[term] if j not in settled)
+                heapq.heappush(offers, (1 + sum(settled.get(j, 0) for j in supports[term]), last))
+    return [settled.get(i) for i in range(len(target.variables))]
+
+
+def tight_sets(target: Target, order_of: Sequence[int | None]) -> Tight:
+    """The sets that attain the minimum in each o_i."""
+    tight: Tight = [[] for _ in target.variables]
+    for support, coefficient in target.terms:
+        known = [order for i in support if (order := order_of[i]) is not None]
+        if support and len(known) == len(support) and 2 * max(known) == 1 + sum(known):
+            i = support[known.index(max(known))]
+            tight[i].append((tuple(j for j in support if j != i), coefficient))
+    return tight
+
+
+def leading_coefficients(
+    tight: Tight, steps: int, weight: Callable[[Fraction, int], Any]
+) -> list[Any]:
+    """The c_i^steps, in the ring into which ``weight(α_S, |S|)`` puts α_S·m_|S|."""
+    feeds = [[(others, weight(c, len(others) + 1)) for others, c in sets] for sets in tight]
+    leading = [weight(Fraction(0), 0)] * len(tight)
+    for _ in track(range(steps), "leading terms"):
+        old = leading.__getitem__
+        leading = [
+            sum([prod(map(old, others), start=factor) for others, factor in sets], current)
+            for current, sets in zip(leading, feeds)
+        ]
+    return leading

@@ -1,0 +1,103 @@
+"""The staircase closure and the leap (proofs/closure.md)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+from flint import fmpq
+
+from msp_verify.rationals import to_fmpq, to_fraction
+from msp_verify.structure.incidence import Incidence
+from msp_verify.target.model import Support, Target
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Staircase:
+    """The closure of a target's support. Variables are positions in ``Target.variables``."""
+
+    order: tuple[int, ...]
+    """The variables that get in, round by round."""
+    chain: tuple[Support, ...]
+    """The set that brings each of them in."""
+    depth: int
+    """The number of rounds: the fewest steps after which all of them can have moved."""
+    frozen: tuple[int, ...]
+    leap: int
+    floor: Fraction
+    """Σ α_S² over the sets that stay out."""
+
+    @property
+    def msp(self) -> bool:
+        """Whether the target has the merged-staircase property."""
+        return not self.frozen
+
+
+def staircase(target: Target, incidence: Incidence | None = None) -> Staircase:
+    """The closure, with the leap.
+
+    >>> from msp_verify.target.source import as_target
+    >>> found = staircase(as_target("z2 + z1*z2 + 3*z1*z3*z4"))
+    >>> found.order, found.frozen, found.leap, found.floor
+    ((1, 0), (2, 3), 2, Fraction(9, 1))
+    """
+    climb = _Climb(target, incidence or Incidence(target))
+    leap = min(len(target.variables), 1)
+    depth = climb.close(allowance=1)
+    order, chain = tuple(climb.known), tuple(climb.known.values())
+    frozen = tuple(i for i in range(len(target.variables)) if i not in climb.known)
+    left_out = np.flatnonzero(climb.unknown).tolist()
+    floor = sum((to_fmpq(target.terms[term][1]) ** 2 for term in left_out), fmpq())
+    while climb.unknown.any():
+        leap = int(climb.unknown[climb.unknown > 0].min())
+        climb.close(allowance=leap)
+    return Staircase(order, chain, depth, frozen, leap, to_fraction(floor))
+
+
+def staircase_graph(target: Target) -> nx.DiGraph:
+    """An arrow j → i where the set that brings i into the closure holds j.
+
+    Nodes are the positions of all variables, with the attributes ``name`` and ``frozen``.
+    """
+    import networkx as nx
+
+    found = staircase(target)
+    graph = nx.DiGraph()
+    graph.add_nodes_from((i, {"name": name}) for i, name in enumerate(target.variables))
+    nx.set_node_attributes(graph, False, "frozen")
+    nx.set_node_attributes(graph, dict.fromkeys(found.frozen, True), "frozen")
+    graph.add_edges_from(
+        (j, i) for i, support in zip(found.order, found.chain) for j in support if j != i
+    )
+    return graph
+
+
+class _Climb:
+    """The known variables, and how many unknown ones each set still has."""
+
+    def __init__(self, target: Target, incidence: Incidence) -> None:
+        self.terms, self.incidence = target.terms, incidence
+        self.known: dict[int, Support] = {}
+        self.unknown = incidence.sizes.copy()
+
+    def close(self, allowance: int) -> int:
+        """Take in every set with at most ``allowance`` unknown variables; count the rounds."""
+        ready, rounds = np.flatnonzero(self.unknown <= allowance).tolist(), 0
+        while ready := [term for term in ready if self.unknown[term]]:
+            rounds += 1
+            new: dict[int, Support] = {}
+            for term in sorted(ready):
+                support = self.terms[term][0]
+                new.update({i: support for i in support if i not in self.known and i not in new})
+            ready = []
+            for variable in sorted(new):
+                self.known[variable] = new[variable]
+                terms = self.incidence.terms_with(variable)
+                self.unknown[terms] -= 1
+                ready += terms[self.unknown[terms] == allowance].tolist()
+        return rounds

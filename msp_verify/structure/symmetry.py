@@ -1,0 +1,215 @@
+"""Signed permutations that fix a target (proofs/symmetry.md).
+
+Only the orbits of the literals matter to the proof, so the search joins them one generator at a
+time and never lists a group. networkx's matchers do not reach P = 1000 or 2^20 terms; the search
+is by individualisation and refinement instead.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from msp_verify.algebra.cube import MAX_DIMENSION, Integers
+from msp_verify.progress import track
+from msp_verify.structure.incidence import Incidence
+from msp_verify.structure.refinement import Colours, OutOfBudget, Refiner, variable_colours
+from msp_verify.target.model import Support, Target
+
+SignedPermutation = dict[int, tuple[int, int]]
+"""i → (j, s) replaces z_i by s·z_j. Variables that stay as they are do not appear."""
+
+_BUDGET = 6 * 10**7
+_ROUNDS_OVER_ALL_TERMS = 40
+"""Added to the budget, so that a dense target gets a search too."""
+_TERM_COST = 50
+_FEW_TERMS = 256
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """Generators, and the orbits that they make."""
+
+    generators: tuple[SignedPermutation, ...] = ()
+    signed_orbits: tuple[dict[int, int], ...] = ()
+    """For each orbit that a generator moves, i → s_i such that the s_i·z_i move as one.
+
+    Every s_i is 0 in an orbit that maps a variable to its own negative.
+    """
+    complete: bool = True
+    """Whether these are the orbits of the whole group, or the search ran out of budget."""
+
+    @property
+    def orbits(self) -> tuple[tuple[int, ...], ...]:
+        """The orbits of two or more variables."""
+        return tuple(tuple(orbit) for orbit in self.signed_orbits if len(orbit) > 1)
+
+
+def symmetry(target: Target, incidence: Incidence | None = None) -> Symmetry:
+    """Generators with the same orbits as the target's whole symmetry group.
+
+    >>> from msp_verify.target.source import as_target
+    >>> symmetry(as_target("z1 + z2 + z1*z3 - z2*z4")).signed_orbits
+    ({0: 1, 1: 1}, {2: 1, 3: -1})
+    """
+    if not target.variables:
+        return Symmetry()
+    search = _Search(target, incidence or Incidence(target))
+    generators: list[SignedPermutation] = []
+    complete = False
+    with suppress(OutOfBudget):
+        for generator in search.generators():
+            generators.append(generator)
+        complete = True
+    return Symmetry(tuple(generators), _signed_orbits(generators), complete)
+
+
+def _signed_orbits(generators: list[SignedPermutation]) -> tuple[dict[int, int], ...]:
+    if not generators:
+        return ()
+    import networkx as nx
+
+    literals = nx.Graph(
+        ((i, side), (j, side * sign))
+        for generator in generators
+        for i, (j, sign) in generator.items()
+        for side in (1, -1)
+    )
+    orbits = []
+    for component in nx.connected_components(literals):
+        if (min(component)[0], 1) in component:
+            orbits.append({i: 0 if (i, -s) in component else s for i, s in sorted(component)})
+    return tuple(sorted(orbits, key=min))
+
+
+class _Search:
+    """A literal is a flat index into a colouring: i for +z_i, and P + i for −z_i."""
+
+    def __init__(self, target: Target, incidence: Incidence) -> None:
+        self.terms, self.incidence, self.dimension = target.terms, incidence, len(target.variables)
+        sizes: dict[tuple[int, int], int] = {}
+        self.labels = np.array(
+            [
+                sizes.setdefault((abs(c.numerator), c.denominator), len(sizes) + 1)
+                * (1 if c.numerator > 0 else -1)
+                for _, c in target.terms
+            ]
+        )
+        budget = _BUDGET + _ROUNDS_OVER_ALL_TERMS * len(incidence.variable)
+        self.refiner = Refiner(incidence, self.labels, budget)
+
+    def generators(self) -> Iterator[SignedPermutation]:
+        root = self.refiner.refine(np.zeros((2, self.dimension), np.uint64))
+        cells = defaultdict(list)
+        for literal, colour in enumerate(root.ravel().tolist()):
+            cells[colour].append(literal)
+        if len(cells) == root.size:
+            return
+        from networkx.utils import UnionFind
+
+        joined = UnionFind()
+        for cell in track(cells.values(), "symmetries"):
+            leaders: dict[int, Colours | None] = {}
+            for literal in cell:
+                if any(joined[literal] == joined[leader] for leader in leaders):
+                    continue
+                generator = self._joining(root, leaders, literal)
+                if generator is None:
+                    leaders[literal] = None
+                    continue
+                for i, (j, sign) in generator.items():
+                    joined.union(i, j + self.dimension * (sign < 0))
+                    joined.union(i + self.dimension, j + self.dimension * (sign > 0))
+                yield generator
+
+    def _joining(
+        self, root: Colours, leaders: dict[int, Colours | None], literal: int
+    ) -> SignedPermutation | None:
+        """A symmetry that takes some leader to the literal. ``leaders`` keeps their colourings."""
+        for leader in leaders:
+            (side, i), (other_side, j) = (divmod(x, self.dimension) for x in (leader, literal))
+            sign = 1 if side == other_side else -1
+            if self._fixes(swap := {i: (j, sign), j: (i, sign)}):
+                return swap
+        right = self.refiner.single_out(root, literal) if leaders else root
+        for leader, left in leaders.items():
+            if left is None:
+                left = leaders[leader] = self.refiner.single_out(root, leader)
+            if generator := self._matching(left, right):
+                return generator
+        return None
+
+    def _matching(self, left: Colours, right: Colours) -> SignedPermutation | None:
+        """A symmetry that carries one colouring to the other, by depth-first search."""
+        stack = [iter([(left, right)])]
+        while stack:
+            pair = next(stack[-1], None)
+            if pair is None:
+                stack.pop()
+            elif np.array_equal(np.sort(pair[0], axis=None), np.sort(pair[1], axis=None)):
+                if (guess := _simplest_map(*pair)) and self._fixes(guess):
+                    return guess
+                stack.append(self._branches(*pair))
+        return None
+
+    def _branches(self, left: Colours, right: Colours) -> Iterator[tuple[Colours, Colours]]:
+        """Each way to place one more literal, by choice one that has to move."""
+        _, cell, sizes = np.unique(left.ravel(), return_inverse=True, return_counts=True)
+        urgency = (sizes[cell] > 1) * (1 + (left != right).ravel())
+        if urgency.any():
+            literal = int(urgency.argmax())
+            narrowed = self.refiner.single_out(left, literal)
+            for image in np.flatnonzero(right == left.flat[literal]).tolist():
+                yield narrowed, self.refiner.single_out(right, image)
+
+    def _fixes(self, permutation: SignedPermutation) -> bool:
+        """The exact test. It suffices that each term maps to a term, as the map is one-to-one."""
+        moved = np.concatenate([self.incidence.terms_with(i) for i in permutation])
+        self.refiner.spend(len(moved) + 10 * _TERM_COST)
+        if len(moved) > _FEW_TERMS and self.dimension <= MAX_DIMENSION:
+            return self._fixes_on_cube(permutation)
+        for term in moved.tolist():
+            self.refiner.spend(_TERM_COST)
+            images = [permutation.get(i, (i, 1)) for i in self.terms[term][0]]
+            label = self._label_of.get(tuple(sorted(j for j, _ in images)))
+            if label != self.labels[term] * prod(sign for _, sign in images):
+                return False
+        return True
+
+    def _fixes_on_cube(self, permutation: SignedPermutation) -> bool:
+        self.refiner.spend(len(self._label_table))
+        images, signs = np.zeros(1, np.int64), np.ones(1, np.int64)
+        for i in range(self.dimension):
+            j, sign = permutation.get(i, (i, 1))
+            images = np.concatenate([images, images | 1 << j])
+            signs = np.concatenate([signs, signs * sign])
+        return np.array_equal(self._label_table[images], self._label_table * signs)
+
+    @cached_property
+    def _label_of(self) -> dict[Support, int]:
+        return {support: label for (support, _), label in zip(self.terms, self.labels.tolist())}
+
+    @cached_property
+    def _label_table(self) -> Integers:
+        """The label of every set, by its bits; 0 for a set with no term."""
+        masks = np.zeros(len(self.terms), np.int32)
+        np.add.at(masks, self.incidence.term, np.int32(1) << self.incidence.variable)
+        table = np.zeros(1 << self.dimension, np.int64)
+        table[masks] = self.labels
+        return table
+
+
+def _simplest_map(left: Colours, right: Colours) -> SignedPermutation:
+    """Fix the variables that keep their colours, and pair off the others in order."""
+    moved = np.flatnonzero((left != right).any(axis=0))
+    sources, images = (
+        moved[np.argsort(variable_colours(colours)[moved], kind="stable")]
+        for colours in (left, right)
+    )
+    signs = np.where(left[0, sources] == right[0, images], 1, -1)
+    pairs = sorted(zip(sources.tolist(), zip(images.tolist(), signs.tolist())))
+    return {i: image for i, image in pairs if image != (i, 1)}

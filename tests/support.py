@@ -1,0 +1,26 @@
+"""Expected values from a separate program, and random targets for property tests."""
+
+import json
+from fractions import Fraction
+from itertools import combinations
+from pathlib import Path
+
+from msp_verify import Target
+
+ROOT = Path(__file__).parent.parent
+KNOWN = json.loads((ROOT / "tests/data/known-answers.json").read_text(encoding="utf-8"))
+
+
+def random_terms(rng, dimension, coefficients=(-2, -1, 1, 1, 1, 2)):
+    """A dict for ``Target.from_terms``. Small coefficients make degenerate targets common."""
+    density = rng.choice([0.15, 0.3, 0.6])
+    return {
+        support: Fraction(rng.choice(coefficients))
+        for size in range(dimension + 1)
+        for support in combinations(range(1, dimension + 1), size)
+        if rng.random() < (0.7 if size == 1 else density)
+    }
+
+
+def random_target(rng, dimension, coefficients=(-2, -1, 1, 1, 1, 2)):
+    return Target.from_terms(random_terms(rng, dimension, coefficients))

@@ -1,0 +1,176 @@
+"""Certificates in files: one JSON document, or a batch with one on each line."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from .claims import verify
+from .statement import statement
+from .values import (
+    MAX_WORK,
+    InvalidCertificate,
+    UnableToCheck,
+    keys,
+    limit,
+    quoted,
+    require,
+    typed,
+    within,
+)
+
+MAX_BYTES = 512 * 2**20
+LABELS = {"valid": "valid", "invalid": "INVALID", "unable": "unable to check"}
+Line = tuple[int, bytes]
+
+
+def check(certificate: dict[str, Any] | str | os.PathLike[str], *, max_work: int = MAX_WORK) -> str:
+    """Derive a certificate's claims again, and return the statement that was verified.
+
+    ``certificate`` is a dict or the path of a file that holds one certificate. Raises
+    ``InvalidCertificate`` if it is malformed or does not prove its claims, and ``UnableToCheck``
+    if it is unreadable or past a limit. ``max_work`` limits the estimated work, in steps of which
+    10^7 take about a second. docs/certificates.md defines the format.
+
+    >>> check({"format": "msp-certificate/1"})
+    Traceback (most recent call last):
+    msp_verify.checker.values.InvalidCertificate: certificate: missing key 'problem'
+    """
+    is_path = isinstance(certificate, str | os.PathLike)
+    return statement(verify(whole(lines(certificate)) if is_path else certificate, max_work))
+
+
+def lines(path: Any) -> Iterator[Line]:
+    """The numbered lines of a file, or of standard input if ``path`` is 0."""
+    try:
+        with open(path, "rb", closefd=path != 0) as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_BYTES + 1), b""), 1):
+                limit(len(line), MAX_BYTES, f"the size in bytes of line {number}")
+                yield number, line
+    except OSError as error:
+        raise UnableToCheck(f"cannot read the file: {error.strerror}") from None
+
+
+def whole(source: Iterable[Line]) -> Any:
+    data = bytearray()
+    for _, line in source:
+        data += line
+        limit(len(data), MAX_BYTES, "the size in bytes")
+    return parse(data)
+
+
+def parse(data: bytes | bytearray) -> Any:
+    """Strict JSON. Floats and NaN get through, and fail wherever they stand, by their type."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(result := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise InvalidCertificate(f"duplicate key {quoted(key)}")
+        return result
+
+    def short(text: str) -> int:
+        require(len(text) <= 100, "an integer is too long")
+        return int(text)
+
+    with within("JSON"):
+        try:
+            return json.loads(data.decode("utf-8-sig"), object_pairs_hook=unique, parse_int=short)
+        except (UnicodeDecodeError, json.JSONDecodeError) as error:
+            raise InvalidCertificate(str(error)) from None
+        except RecursionError:
+            raise InvalidCertificate("nested too deeply") from None
+
+
+def is_record(line: bytes) -> bool:
+    try:
+        return "format" in typed(parse(line), dict)
+    except InvalidCertificate:
+        return False
+
+
+@dataclass
+class Report:
+    """One file's outcome. ``text`` is the statement, the reason, or a batch's counts in words."""
+
+    file: str
+    status: str = "valid"
+    text: str = ""
+    claims: dict[str, Any] | None = None
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def __str__(self) -> str:
+        text = "\n  " + self.text.replace("\n", "\n  ") if self.claims else " " + self.text
+        return f"{self.file}: {LABELS[self.status]}:{text}"
+
+
+def outcome(name: str, task: Callable[[], Report]) -> Report:
+    try:
+        return task()
+    except InvalidCertificate as error:
+        return Report(name, "invalid", str(error))
+    except (UnableToCheck, MemoryError) as error:
+        return Report(name, "unable", str(error) or "out of memory")
+
+
+def check_file(
+    name: str,
+    on_failure: Callable[[Report], None],
+    track: Callable[[Iterable[Line]], Iterable[Line]] = iter,
+) -> Report:
+    """Check a file, or standard input for ``-``. Each failed line of a batch goes to the callback.
+
+    A file is a batch if it has several lines and one of the first two is a record by itself.
+    """
+
+    def task() -> Report:
+        source = lines(0 if name == "-" else name)
+        filled = (line for line in source if line[1].strip())
+        start = list(islice(filled, 2))
+        require(start, "the file holds no certificate")
+        if len(start) == 2 and any(is_record(line) for _, line in start):
+            return check_batch(name, track(chain(start, filled)), on_failure)
+        verified = verify(whole(chain(start, source)), MAX_WORK)
+        return Report(name, "valid", statement(verified), verified.certificate["claims"])
+
+    return outcome(name, task)
+
+
+def check_record(name: str, line: bytes) -> Report:
+    record = parse(line)
+    if isinstance(record, dict) and record.get("format") == "msp-error/1":
+        with within("error record"):
+            keys(record, ("format", "line", "input", "error"))
+            for key, kind in (("line", int), ("input", str), ("error", str)):
+                typed(record[key], kind)
+        return Report(name, "error_records")
+    return Report(name, claims=verify(record, MAX_WORK).certificate["claims"])
+
+
+def check_batch(name: str, source: Iterable[Line], on_failure: Callable[[Report], None]) -> Report:
+    verdicts = ("learnable", "not-learnable", "inconclusive")
+    counts = Counter(dict.fromkeys((*LABELS, "error_records", *verdicts), 0))
+    for number, line in source:
+        place = f"{name}, line {number}"
+        report = outcome(place, lambda: check_record(place, line))  # noqa: B023
+        counts[report.status] += 1
+        if report.claims:
+            counts[report.claims["verdict"]] += 1
+        elif report.status != "error_records":
+            on_failure(report)
+    status = next((key for key in ("invalid", "unable", "valid") if counts[key]), "invalid")
+    text = (
+        f"{counts['valid']} valid ({', '.join(f'{counts[key]} {key}' for key in verdicts)}),"
+        f" {counts['invalid']} invalid, {counts['unable']} not checked,"
+        f" {counts['error_records']} error records, which claim nothing"
+    )
+    empty = counts["error_records"] == counts.total()
+    return Report(name, status, f"no certificate: {text}" if empty else text, counts=counts)
+
+
+def exit_code(reports: Iterable[Report]) -> int:
+    """1 if any is invalid, else 2 if any could not be checked, else 0."""
+    statuses = {report.status for report in reports}
+    return 1 if "invalid" in statuses else 2 if "unable" in statuses else 0

@@ -1,0 +1,317 @@
+"""The rules: one function each, named after the rule. Its parameters are the entry's keys."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import comb, prod
+from typing import Any
+
+from . import balls, cube
+from .problem import Problem, Set
+from .values import limit, require
+
+POWER, ANALYTIC = ("power",), ("analytic",)
+POLYNOMIAL = ("polynomial", "power")
+LARGEST_PLAIN_MINOR = 256
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an entry gives: bounds on the rank, or a closed subspace as (classes, floor)."""
+
+    low: int = 0
+    high: int | None = None
+    closed: tuple[int, Fraction] | None = None
+    orbits: list[Set] = field(default_factory=list)
+    flint_use: str = ""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule's function, the kinds of σ for which it is sound, and its limit on P."""
+
+    function: Callable[..., Finding]
+    kinds: tuple[str, ...]
+    most: int
+    lower_bound: bool
+
+
+RULES: dict[str, Rule] = {}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An evidence entry that has been read, with the problem that it is about."""
+
+    rule: str
+    problem: Problem
+    fields: dict[str, Any]
+
+    def verify(self) -> Finding:
+        return RULES[self.rule].function(self.problem, **self.fields)
+
+
+def rule(
+    kinds: tuple[str, ...] = POLYNOMIAL + ANALYTIC, most: int = 100_000, lower_bound: bool = False
+) -> Callable[[Callable[..., Finding]], None]:
+    def register(function: Callable[..., Finding]) -> None:
+        RULES[function.__name__.replace("_", "-")] = Rule(function, kinds, most, lower_bound)
+
+    return register
+
+
+def energy(coefficients: Any) -> Fraction:
+    return sum((alpha**2 for alpha in coefficients), Fraction(0))
+
+
+@rule()
+def closure(problem: Problem, order: list[int]) -> Finding:
+    place = {i: k for k, i in enumerate(order)}
+    require(len(place) == len(order), "a variable is repeated")
+    brought_in, missed = set(), []
+    for s, alpha in problem.terms.items():
+        unlisted = sum(i not in place for i in s)
+        require(unlisted != 1, "a set has exactly one unlisted variable")
+        if unlisted:
+            missed.append(alpha)
+        elif s:
+            brought_in.add(max(place[i] for i in s))
+    require(len(brought_in) == len(order), "a variable is not the only new one in any set")
+    return Finding(closed=(2 ** len(order), energy(missed)))
+
+
+@rule()
+def symmetry(problem: Problem, generators: list[dict[int, tuple[int, int]]]) -> Finding:
+    """A generator maps i to (j, sign), which replaces z_i by sign·z_j."""
+    edges = defaultdict(list)
+    for g in generators:
+        require({j for j, _ in g.values()} == g.keys(), "a generator is not a permutation")
+        for s in (problem.sets[t] for t in {t for i in g for t in problem.holding[i]}):
+            image, signs = zip(*(g.get(i, (i, 1)) for i in s))
+            moved = problem.terms.get(tuple(sorted(image)), 0)
+            require(
+                problem.terms[s] == (moved if prod(signs) > 0 else -moved), "a generator changes h"
+            )
+        for i, edge in g.items():
+            edges[i].append(edge)
+    # Each permutation has finite order, so following edges forwards finds whole orbits.
+    sign, first, orbits, dead = {}, {}, {}, set(problem.leap_and_frozen[1])
+    for root in range(problem.P):
+        if root not in sign:
+            sign[root], orbits[root] = 1, [root]
+            for i in orbits[root]:
+                first[i] = root
+                for j, flip in edges[i]:
+                    if j not in sign:
+                        sign[j] = sign[i] * flip
+                        orbits[root].append(j)
+                    elif sign[j] != sign[i] * flip:
+                        dead.add(j)
+    live = {root: len(orbit) for root, orbit in orbits.items() if dead.isdisjoint(orbit)}
+    groups: dict[Set, Fraction] = defaultdict(Fraction)
+    for s, alpha in problem.terms.items():
+        if all(first[i] in live for i in s):
+            groups[tuple(sorted(first[i] for i in s))] += alpha * prod(sign[i] for i in s)
+    floor = energy(problem.terms.values())
+    for roots, total in groups.items():
+        floor -= total**2 / prod(comb(live[root], k) for root, k in Counter(roots).items())
+    return Finding(
+        closed=(prod(size + 1 for size in live.values()), floor),
+        orbits=[tuple(sorted(orbit)) for orbit in orbits.values() if len(orbit) > 1],
+    )
+
+
+@rule(most=20)
+def closed_subspace(problem: Problem, basis: list[list[Fraction]]) -> Finding:
+    h = cube.scaled_h(problem)
+    classes = cube.grow(problem.P, [h, [1] * problem.N], problem.P, basis)
+    squares: dict[int, int] = defaultdict(int)
+    for members in classes:
+        squares[len(members)] += sum([h[z] for z in members]) ** 2
+    explained = sum(Fraction(total, size) for size, total in squares.items())
+    floor = Fraction(sum(x * x for x in h) - explained, problem.N * problem.denominator**2)
+    return Finding(closed=(len(classes), floor))
+
+
+@rule(most=20)
+def reachable_subspace(problem: Problem, basis: list[list[Fraction]]) -> Finding:
+    return Finding(high=len(cube.grow(problem.P, [cube.scaled_h(problem)], problem.steps, basis)))
+
+
+@rule(POLYNOMIAL)
+def low_degree(problem: Problem) -> Finding:
+    require(problem.sigma.degree < problem.P, "the degree is not below P")
+    bound, binomial = 0, 1
+    for k in range(problem.sigma.degree + 1):
+        bound, binomial = bound + binomial, binomial * (problem.P - k) // (k + 1)
+    return Finding(high=bound)
+
+
+@rule()
+def flat_activation(problem: Problem) -> Finding:
+    vanishes, flat, _ = problem.sigma.shape()
+    require(flat, "m_1 is not shown to be 0")
+    return Finding(high=0 if vanishes else 1)
+
+
+@rule()
+def odd_activation(problem: Problem) -> Finding:
+    vanishes, _, odd = problem.sigma.shape()
+    require(odd, "the activation is not shown to be odd up to a constant")
+    return Finding(high=problem.N // 2 + (0 if vanishes else 1))
+
+
+@rule(POLYNOMIAL, most=14, lower_bound=True)
+def modular_minor(
+    problem: Problem, prime: int, rows: list[int], points: list[int], value: int
+) -> Finding:
+    n = len(rows)
+    require(len(points) == n >= 1, "needs as many points as rows, and at least one")
+    require(value != 0, "the value is 0")
+    sigma = cube.tabulated(problem.sigma.scaled(0, prime), prime, n * n)
+    columns = ([sigma(r[z]) for z in rows] for r in cube.preactivations_mod(problem, prime, points))
+    flint = balls.load_flint() if n > LARGEST_PLAIN_MINOR else None
+    if flint:
+        matrix = flint.nmod_mat(n, n, prime)
+        for j, column in enumerate(columns):
+            for i, entry in enumerate(column):
+                matrix[j, i] = entry
+        scaled = int(matrix.det())
+    else:
+        scaled = cube.eliminate(list(columns), prime)
+    determinant = scaled * pow(problem.sigma.denominator, -n, prime) % prime
+    require(determinant == value, f"the determinant is {determinant}, not the value stated")
+    return Finding(low=n, flint_use=f"the determinant of a {n} x {n} minor" if flint else "")
+
+
+def independent_powers(problem: Problem, found: int, count: int) -> Finding:
+    """The L-th powers of n distinct polynomials 1 + r_z are independent if L ≥ (n−1)²."""
+    require(found == count, "the count is not the number of distinct values")
+    require(problem.sigma.degree >= (count - 1) ** 2, "L is below (count-1)^2")
+    return Finding(low=count)
+
+
+@rule(POWER, most=20, lower_bound=True)
+def distinct_powers(problem: Problem, prime: int, points: list[int], count: int) -> Finding:
+    require(1 <= len(points) <= 8, "needs 1 to 8 points")
+    tuples = set(zip(*cube.preactivations_mod(problem, prime, points)))
+    return independent_powers(problem, len(tuples), count)
+
+
+def leading_coefficients(problem: Problem, m: list[Any], p: int | None = None) -> list[Any]:
+    """c^K, mod p or else in balls."""
+    products = []
+    for i, s in problem.orders_and_tight[1]:
+        alpha = problem.terms[s]
+        weight = alpha.numerator * pow(alpha.denominator, -1, p) % p if p else balls.ball(alpha)
+        products.append((i, weight * m[len(s)], [j for j in s if j != i]))
+    c: list[Any] = [0] * problem.P
+    for _ in range(problem.steps):
+        before = c.copy()
+        for i, product, others in products:
+            for j in others:
+                product = product * before[j] % p if p else product * before[j]
+            c[i] = (c[i] + product) % p if p else c[i] + product
+    return c
+
+
+@rule(POWER, lower_bound=True)
+def leading_terms_distinct(problem: Problem, prime: int, count: int) -> Finding:
+    c = leading_coefficients(problem, problem.sigma.derivatives(problem.P + 1, prime), prime)
+    groups = defaultdict(list)
+    for i, order in problem.orders_and_tight[0].items():
+        groups[order].append(c[i])
+    found, formed = 1, 0
+    for group in groups.values():
+        sums = {0}
+        for coefficient in group:
+            formed += len(sums)
+            limit(formed, 2**25, "the number of subset sums formed")
+            problem.budget.spend(3 * len(sums))
+            sums.update([(total + coefficient) % prime for total in sums])
+            limit(len(sums), 2**20, "the number of subset sums in a group")
+        found *= len(sums)
+    return independent_powers(problem, found, count)
+
+
+@rule(lower_bound=True)
+def leading_terms_binary(problem: Problem, prime: int = 0, precision: int = 0) -> Finding:
+    """The entry has ``prime`` for a polynomial σ, and ``precision`` for an analytic one."""
+    orders = sorted(problem.orders_and_tight[0].values())
+    binary = len(orders) == problem.P and all(o == 1 << k for k, o in enumerate(orders))
+    require(binary, "the orders are not 1, 2, 4, ...")
+
+    def numbers() -> list[Any]:
+        m = problem.sigma.derivatives(problem.P + 1, prime) if prime else balls.derivatives(problem)
+        return m + leading_coefficients(problem, m, prime)
+
+    nonzero = all(numbers()) if prime else balls.exclude_zero(precision, problem.P + 2, numbers)
+    require(nonzero, "a leading coefficient or one of m_0, ..., m_P is not shown to be nonzero")
+    return Finding(low=problem.N, flint_use="" if prime else "ball arithmetic")
+
+
+@rule(ANALYTIC, most=8, lower_bound=True)
+def ball_minor(
+    problem: Problem, precision: int, rows: list[int], points: list[Fraction]
+) -> Finding:
+    require(len(points) == len(rows) >= 1, "needs as many points as rows, and at least one")
+    nonzero = balls.exclude_zero(precision, 2, lambda: [balls.minor(problem, rows, points)])
+    require(nonzero, "the determinant's ball does not exclude 0")
+    return Finding(low=len(rows), flint_use="ball arithmetic")
+
+
+def feature_degree(problem: Problem) -> int:
+    """D, which bounds the degree of every feature."""
+    degree, d = problem.sigma.degree, 0
+    for _ in range(problem.steps):
+        d = 1 + max(degree - 1, 0) * d
+        limit(problem.N * (degree * d) ** 2, 2**27, "N*D^2")
+    return degree * d
+
+
+@rule(POLYNOMIAL, most=12, lower_bound=True)
+def exact_rank(
+    problem: Problem, rows: list[int], relations: list[list[Fraction]], prime: int
+) -> Finding:
+    """A polynomial of degree at most D is 0 if it vanishes at D + 1 points."""
+    others = sorted(set(range(problem.N)) - set(rows))
+    require(len(relations) == len(others), "needs one relation for each other point")
+    vanishing = []
+    for z, c in zip(others, relations):
+        require(len(c) == len(rows), "a relation needs one coefficient for each row")
+        q = problem.budget.common_denominator(c)
+        vanishing.append([(z, -q)] + [(y, int(q * a)) for y, a in zip(rows, c) if a])
+    count = feature_degree(problem) + 1
+    values: list[list[int]] = [[] for _ in rows]
+    for phi in cube.exact_features(problem, count):
+        require(not any(sum(a * phi[y] for y, a in v) for v in vanishing), "a relation is false")
+        for row, y in zip(values, rows):
+            row.append(phi[y] % prime if count <= prime else phi[y])
+    # Mod p, Newton coefficients have the rank of the coefficients, as values at distinct points do.
+    if count > prime:
+        values = [[a % prime for a in cube.newton_coefficients(row)] for row in values]
+    require(cube.eliminate(values, prime), "the rows are dependent mod the prime")
+    return Finding(low=len(rows), high=len(rows))
+
+
+@rule(POWER)
+def generic_chain(problem: Problem, chain: list[Set]) -> Finding:
+    require(problem.sigma.degree >= (problem.N - 1) ** 2, "L is below (N-1)^2")
+    require(len(chain) == problem.P, "needs P sets")
+    depth: dict[int, int] = {}
+    for s in chain:
+        require(s in problem.terms, "a set is not a set of h")
+        new = [i for i in s if i not in depth]
+        require(len(new) == 1, "a set does not have exactly one new variable")
+        depth[new[0]] = 1 + max(depth.get(i, 0) for i in s)
+        require(depth[new[0]] <= problem.steps, "a depth exceeds K")
+    return Finding()
+
+
+@rule()
+def generic_witness(problem: Problem, coefficients: list[Fraction], evidence: Entry) -> Finding:
+    """``evidence`` is about the witness's coefficients, so its bound goes no further."""
+    finding = evidence.verify()
+    require(finding.low == problem.N, "the witness does not give the bound N")
+    return Finding(flint_use=finding.flint_use)

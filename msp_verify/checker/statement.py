@@ -1,0 +1,68 @@
+"""What a valid certificate establishes, in words."""
+
+from typing import Any
+
+from .claims import Verified
+from .values import brief
+
+PAPER = "Abbe, Boix-Adsera and Misiakiewicz (COLT 2022)"
+VERDICTS = {
+    "learnable": "learnable. Verified: h is constant on the classes of a closed subspace, and the"
+    " features span all such functions. The step from this algebraic condition to SGD with O(d)"
+    f" samples is cited from {PAPER}, and is not checked here.",
+    "not-learnable": "not learnable. Verified: on a closed subspace, no function of the classes"
+    " has risk below the floor. That SGD with O(d) samples is held to such functions rests on"
+    f" the dimension-free dynamics of {PAPER}, and is not checked here.",
+    "inconclusive": "inconclusive. The evidence does not show whether h is learnable.",
+}
+DETERMINANTS = {
+    "nonzero": "det M is not identically zero",
+    "zero": "det M is identically zero",
+    "undecided": "the evidence does not decide whether det M is identically zero",
+}
+GENERIC = {
+    "learnable": "almost every real choice of coefficients on the same sets is learnable. The"
+    " stated ones may be an exception.",
+    "not-learnable": "no choice of coefficients on the same sets, all nonzero, is learnable.",
+    "inconclusive": "the evidence shows nothing about other coefficients on the same sets.",
+}
+
+
+def target(problem: dict[str, Any]) -> str:
+    parts = []
+    for term in problem["terms"]:
+        size = brief(term["coefficient"].lstrip("-"))
+        factors = term["set"] if size == "1" and term["set"] else [size, *term["set"]]
+        parts.append(("- " if term["coefficient"][0] == "-" else "+ ") + "*".join(factors))
+    text = " ".join(parts).removeprefix("+ ") or "0"
+    if len(text) > 1000:
+        text = f"{text[:300].rsplit(' ', 1)[0]} ... (abridged; {len(parts)} terms in all)"
+    return f"sqrt({brief(problem['radicand'])}) * ({text})" if "radicand" in problem else text
+
+
+def statement(verified: Verified) -> str:
+    problem, claims = verified.certificate["problem"], verified.certificate["claims"]
+    P, activation = len(problem["variables"]), problem["activation"]
+    if activation.startswith("power"):
+        activation = f"(1+x)^L with L = {brief(activation[6:]) or f'2^{8 * P}'}"
+    rank = "not determined" if claims["rank"] is None else f"{brief(claims['rank'])}"
+    orbits = " ".join(f"{{{', '.join(orbit)}}}" for orbit in claims["symmetry_orbits"])
+    lines = {
+        "target": f"h = {target(problem)} on {{-1,+1}}^{P}",
+        "activation": activation,
+        "steps": f"K = {problem['steps']}",
+        "staircase": f"h {'has' if claims['msp'] else 'lacks'} the merged-staircase property;"
+        f" its leap is {claims['leap']}",
+        "symmetry": brief(f"orbits {orbits}", 300) if orbits else "no orbits are claimed",
+        "determinant": DETERMINANTS[claims["determinant"]],
+        "rank": f"{rank}, of {2**P if P <= 20 else f'2^{P}'} features",
+        "risk floor": brief(claims["risk_floor"])
+        + (", that of the least closed subspace" if P <= 20 else ", the greatest in the evidence"),
+        "verdict": VERDICTS[claims["verdict"]],
+    }
+    if "generic" in claims:
+        lines["generic"] = f"not a claim on the stated coefficients: {GENERIC[claims['generic']]}"
+    lines["rules"] = ", ".join(verified.findings)
+    if uses := sorted({finding.flint_use for finding in verified.findings.values()} - {""}):
+        lines["relied on"] = f"python-flint, for {' and '.join(uses)}"
+    return "\n".join(f"{label + ':':13}{text}" for label, text in lines.items())

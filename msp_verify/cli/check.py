@@ -1,0 +1,53 @@
+"""``msp-verify check``: a thin layer over the checker."""
+
+from typing import Any
+
+import click
+
+from msp_verify.checker.files import Report, check_file, exit_code
+from msp_verify.cli.output import Exit, emit, json_text, say
+from msp_verify.cli.timeout import run_with_timeout, timeout_option
+from msp_verify.progress import track
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify check cert.json
+  msp-verify check results.jsonl other.json --json
+  msp-verify "z1 + z1z2" --json | msp-verify check -
+
+\b
+Exit codes: 0 all valid, 1 one is invalid, 2 unable to check one, 3 out of time, 4 a bug."""
+
+
+@click.command("check", epilog=_EXAMPLES)
+@click.argument("names", metavar="CERT...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
+@timeout_option
+def command(names: tuple[str, ...], as_json: bool, timeout: float | None) -> int:
+    """Derive the claims of certificates again, and print what was verified.
+
+    Each CERT is a certificate, a batch file with one on each line, or - for standard input.
+    """
+    return run_with_timeout(timeout, lambda: _check(names, as_json))
+
+
+def _check(names: tuple[str, ...], as_json: bool) -> Exit:
+    reports = []
+    for name in names:
+        report = check_file(name, lambda line: say(str(line)), lambda lines: track(lines, "check"))
+        reports.append(report)
+        if not as_json:
+            emit(str(report))
+    code = Exit(exit_code(reports))
+    if as_json:
+        emit(json_text({"valid": code is Exit.PROVED, "files": [_as_json(r) for r in reports]}))
+    return code
+
+
+def _as_json(report: Report) -> dict[str, Any]:
+    head = {"file": report.file, "status": report.status}
+    if report.counts:
+        return {**head, "counts": dict(report.counts)}
+    if report.claims:
+        return {**head, "statement": report.text, "claims": report.claims}
+    return {**head, "reason": report.text}

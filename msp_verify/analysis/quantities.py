@@ -1,0 +1,70 @@
+"""The numbers that ``kernel`` and ``bound`` take as options, read exactly."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational, Real
+
+from msp_verify.errors import InputError, LimitError
+from msp_verify.rationals import integer_from_digits
+
+Quantity = str | int | float | Fraction | Decimal
+
+MAX_DIGITS = 100_000
+"""For the text of a number, and for the digits that its exponent adds."""
+
+_POWER = re.compile(r"(?:(.+)[*×·])?([0-9]+)\^[({]?([-+]?[0-9]+)[)}]?")
+_DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
+
+
+def read_quantity(value: Quantity, name: str) -> Fraction:
+    """The rational that ``value`` spells. A float is the decimal that it prints as.
+
+    >>> {read_quantity(text, "eta") for text in ("1/100", "0.01", "1e-2", "10^-2", 0.01)}
+    {Fraction(1, 100)}
+    """
+    if isinstance(value, bool) or not isinstance(value, str | Real | Decimal):
+        raise InputError(f"{name} must be a number, not {value!r}")
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    text = str(value).strip()
+    if len(text) > MAX_DIGITS:
+        raise LimitError(f"{name}: longer than {MAX_DIGITS} characters")
+    plain = re.sub(r"(?<=[0-9])_(?=[0-9])", "", text).replace("−", "-").replace("**", "^")
+    sign = -1 if plain.startswith("-") else 1
+    top, slash, bottom = plain[plain.startswith(("+", "-")) :].partition("/")
+    numerator = _unsigned(top.strip(), name)
+    denominator = _unsigned(bottom.strip(), name) if slash else Fraction(1)
+    if numerator is None or denominator is None:
+        hint = "; a comma could be a decimal point or a separator" if "," in text else ""
+        raise InputError(
+            f"{name}: cannot read {text!r} as a number such as 100, 1/100, 0.01 or 1e-100{hint}"
+        )
+    if not denominator:
+        raise InputError(f"{name}: {text!r} divides by zero")
+    return sign * numerator / denominator
+
+
+def _unsigned(text: str, name: str) -> Fraction | None:
+    """A decimal, or a power such as 10^6 with an optional factor in front."""
+    if match := _POWER.fullmatch(text.replace(" ", "")):
+        factor, base = _decimal(match[1] or "1", name), integer_from_digits(match[2])
+        if factor is None or not base:
+            return None
+        return factor * _power(base, match[3], name)
+    return _decimal(text, name)
+
+
+def _decimal(text: str, name: str) -> Fraction | None:
+    if not (match := _DECIMAL.fullmatch(text)):
+        return None
+    whole, places, exponent = match.groups("")
+    digits = Fraction(integer_from_digits(whole + places), 10 ** len(places))
+    return digits * _power(10, exponent or "0", name)
+
+
+def _power(base: int, exponent: str, name: str) -> Fraction:
+    size = integer_from_digits(exponent.lstrip("+-"))
+    if size * base.bit_length() > 4 * MAX_DIGITS:
+        raise LimitError(f"{name}: the exponent takes it past about {MAX_DIGITS} digits")
+    return Fraction(base) ** (-size if exponent[0] == "-" else size)

@@ -1,0 +1,29 @@
+"""``msp-verify bound``."""
+
+import click
+
+from msp_verify.analysis.bound import bound
+from msp_verify.cli.options import Request, target_command
+from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.errors import InputError
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify bound "z1 + z1z2 + z1z2z3" --dim 100 --risk 1/2
+  msp-verify bound "z1 + 2z2 + z1z2" --dim 1e6 --risk 0 --json"""
+
+
+@click.command("bound", epilog=_EXAMPLES)
+@target_command
+@click.option("--dim", required=True, metavar="d", help="The ambient dimension, at least P.")
+@click.option("--risk", required=True, metavar="ε", help="The average risk to reach.")
+def command(request: Request, dim: str, risk: str) -> Exit:
+    """Bound from below the samples and features that a linear method needs.
+
+    The bound holds for every kernel and feature map, so --activation and --steps do not apply.
+    """
+    if request.activation is not None or request.steps is not None:
+        raise InputError("bound holds for every linear method; leave out --activation and --steps")
+    result = bound(request.problem()["target"], dim=dim, risk=risk)
+    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    return Exit.PROVED

@@ -58,9 +58,7 @@ def eliminate(matrix: NDArray[Any], prime: int) -> Minor:
 def _as_floats(matrix: NDArray[Any], prime: int) -> Residues:
     """The matrix in float64, with entries of size at most 2^20."""
     if matrix.dtype.kind != "f":
-        return (matrix % np.int64(prime) if matrix.dtype.kind == "i" else matrix % prime).astype(
-            np.float64
-        )
+        matrix = matrix % np.uint32(prime)
     floats = np.ascontiguousarray(matrix, np.float64)
     if max(floats.max(initial=0), -floats.min(initial=0)) > PRIME_LIMIT:
         for row in floats:

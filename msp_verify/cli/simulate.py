@@ -1,0 +1,87 @@
+"""``msp-verify simulate``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from msp_verify.cli.options import Command, Request, check_destination, target_command
+from msp_verify.cli.output import Exit, emit, json_text, say
+from msp_verify.errors import InputError
+from msp_verify.report.figures import check_plot_path, same_file
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify simulate "z1 + z1z2z3" --time 1200
+  msp-verify simulate "z1 + z1z2 + z1z2z3" --dim 50 --repeats 3 --plot run.pdf
+  msp-verify simulate "z1 + z1z2" --activation relu --dim 20 --time 100 --csv run.csv
+  msp-verify simulate "z1 + z2 + z3 + z1z2z3" --schedule two-phase --eta 1/100 --json"""
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _option(name: str, metavar: str, meaning: str, default: str) -> Callable[[Command], Command]:
+    return click.option(name, metavar=metavar, help=f"{meaning}  [default: {default}]")
+
+
+@click.command("simulate", epilog=_EXAMPLES)
+@target_command
+@_option("--time", "T", "Where the run ends.", "1000; two-phase: when the risk has settled")
+@click.option(
+    "--schedule",
+    type=click.Choice(["joint", "two-phase"]),
+    default="joint",
+    show_default=True,
+    help="Train both layers at once, or one after the other as in the proof.",
+)
+@_option("--smoothing", "S", "The initial norm of a neuron's weights.", "1")
+@_option("--penalty-a", "λ", "Ridge penalty on the second layer.", "0")
+@_option("--penalty-w", "λ", "Ridge penalty on the first layer.", "0")
+@_option("--nodes", "N", "Quadrature nodes for the output weight a.", "128")
+@_option("--gaussian-nodes", "N", "Quadrature nodes for the smoothing.", "16")
+@click.option("--dim", metavar="D", help="Also run one-pass SGD in this dimension.")
+@_option("--width", "N", "SGD's number of neurons.", "100")
+@_option("--batch", "B", "SGD's batch size.", "10·D")
+@_option("--step", "η", "The step size of SGD, or of Phase 2.", "1/2; two-phase: from the kernel")
+@_option("--seed", "N", "SGD's random seed.", "0")
+@_option("--repeats", "N", "Independent runs of SGD.", "1")
+@_option("--eta", "η", "The step size of Phase 1.", "1/10")
+@click.option("--all-coefficients", is_flag=True, help="Record every set, not just the target's.")
+@click.option("--plot", type=_FILE, help="Draw the run in this PNG, PDF or SVG file.")
+@click.option("--csv", type=_FILE, help="Write the curves to this CSV file.")
+def command(request: Request, plot: Path | None, csv: Path | None, **options: Any) -> Exit:
+    """Train a network and set the run beside the proved verdict.
+
+    A simulation is evidence and not proof. The activation is sigmoid(x-1/2) by default, and may be
+    relu. A run that diverges or is too stiff keeps its data up to there, and exits with 3.
+    """
+    from msp_verify.analysis.simulation.run import simulate
+    from msp_verify.report.simulation_text import stoppages
+
+    check_destination(csv, request.source.file)
+    if csv is not None and request.output is not None and same_file(csv, request.output):
+        raise InputError(f"--csv and -o both name {csv}; choose another name for one")
+    if plot is not None:
+        check_plot_path(plot, request.source.file, request.output, csv)
+    result = simulate(**_problem(request, options["schedule"]), **options)
+    if csv is not None:
+        emit(result.to_csv().removesuffix("\n"), csv)
+    if plot is not None:
+        result.plot(plot)
+    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    stopped = list(stoppages(result))
+    if stopped and (request.as_json or request.output):
+        say(f"msp-verify: {' '.join(stopped)}")
+    return Exit.INCONCLUSIVE if stopped else Exit.PROVED
+
+
+def _problem(request: Request, schedule: str) -> dict[str, Any]:
+    """A certificate names an activation and steps, which a simulation may have no use for."""
+    problem = request.problem()
+    if request.activation is None and problem.get("activation") == "power":
+        say("msp-verify: the file's activation, power, cannot be simulated; using the default")
+        del problem["activation"]
+    if request.steps is None and schedule == "joint":
+        problem.pop("steps", None)
+    return problem

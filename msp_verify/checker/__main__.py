@@ -7,13 +7,6 @@ import sys
 import traceback
 from importlib import import_module, util
 
-if not __package__:  # Run as a folder, whose name may be anything: load it as a package.
-    spec = util.spec_from_file_location("checker", os.path.join(sys.path[0], "__init__.py"))
-    assert spec and spec.loader
-    sys.modules["checker"] = util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["checker"])
-files = import_module(".files", __package__ or "checker")
-
 USAGE = "usage: python checker CERT...   (certificates or batch files; - is standard input)"
 
 
@@ -22,6 +15,12 @@ def main(names: list[str]) -> int:
     if not names or {"-h", "--help"} & set(names):
         print(USAGE, file=sys.stdout if names else sys.stderr, flush=True)
         return 0 if names else 2
+    # The folder may have any name and stand anywhere, so load it by its path.
+    start = os.path.join(os.path.dirname(__file__), "__init__.py")
+    spec = util.spec_from_file_location("checker", start)
+    assert spec and spec.loader
+    sys.modules["checker"] = util.module_from_spec(spec)
+    files = import_module("checker.files")
     reports = []
     for name in names:
         reports.append(files.check_file(name, lambda failure: print(failure, file=sys.stderr)))

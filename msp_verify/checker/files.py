@@ -56,8 +56,10 @@ def lines(path: Any) -> Iterator[Line]:
 
 def whole(source: Iterable[Line]) -> Any:
     data = bytearray()
-    for _, line in source:
-        data += line
+    last = 0
+    for number, line in source:
+        data += b"\n" * (number - last - 1) + line  # Skipped blank lines still count in messages.
+        last = number
         limit(len(data), MAX_BYTES, "the size in bytes")
     return parse(data)
 
@@ -132,19 +134,26 @@ def check_file(
         require(start, "the file holds no certificate")
         if len(start) == 2 and any(is_record(line) for _, line in start):
             return check_batch(name, track(chain(start, filled)), on_failure)
-        verified = verify(whole(chain(start, source)), MAX_WORK)
+        document = whole(chain(start, source))
+        require(not is_error_record(document), "no certificate, only an error record")
+        verified = verify(document, MAX_WORK)
         return Report(name, "valid", statement(verified), verified.certificate["claims"])
 
     return outcome(name, task)
 
 
+def is_error_record(record: Any) -> bool:
+    if not isinstance(record, dict) or record.get("format") != "msp-error/1":
+        return False
+    with within("error record"):
+        keys(record, ("format", "line", "input", "error"))
+        for key, kind in (("line", int), ("input", str), ("error", str)):
+            typed(record[key], kind)
+    return True
+
+
 def check_record(name: str, line: bytes) -> Report:
-    record = parse(line)
-    if isinstance(record, dict) and record.get("format") == "msp-error/1":
-        with within("error record"):
-            keys(record, ("format", "line", "input", "error"))
-            for key, kind in (("line", int), ("input", str), ("error", str)):
-                typed(record[key], kind)
+    if is_error_record(record := parse(line)):
         return Report(name, "error_records")
     return Report(name, claims=verify(record, MAX_WORK).certificate["claims"])
 

@@ -5,7 +5,7 @@ from typing import Any
 from .claims import Verified
 from .values import brief
 
-PAPER = "Abbe, Boix-Adsera and Misiakiewicz (COLT 2022)"
+PAPER = "Abbe, Boix-Adserà and Misiakiewicz (COLT 2022)"
 VERDICTS = {
     "learnable": "learnable. Verified: h is constant on the classes of a closed subspace, and the"
     " features span all such functions. The step from this algebraic condition to SGD with O(d)"
@@ -35,6 +35,7 @@ def target(problem: dict[str, Any]) -> str:
         factors = term["set"] if size == "1" and term["set"] else [size, *term["set"]]
         parts.append(("- " if term["coefficient"][0] == "-" else "+ ") + "*".join(factors))
     text = " ".join(parts).removeprefix("+ ") or "0"
+    text = "-" + text[2:] if text[0] == "-" else text
     if len(text) > 1000:
         text = f"{text[:300].rsplit(' ', 1)[0]} ... (abridged; {len(parts)} terms in all)"
     return f"sqrt({brief(problem['radicand'])}) * ({text})" if "radicand" in problem else text

@@ -43,7 +43,7 @@ def estimate(entry: Entry) -> float:
                 30 + 8 * product(bits, a.numerator.bit_length() + a.denominator.bit_length())
                 for a in alphas
             )
-            return 2 * moved + sums * (3 if entry.rule == "symmetry" else 1) + bits**2 / 2000
+            return 2 * moved + sums * (3 if entry.rule == "symmetry" else 1) + bits**2 / 20_000
         case "closed-subspace" | "reachable-subspace":
             passes = min(len(fields["basis"]), P) + 2
             return (

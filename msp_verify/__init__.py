@@ -7,16 +7,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from msp_verify.canonical import CaseOutcome, run_cases
+    from msp_verify.checker import InvalidCertificate, UnableToCheck, check
     from msp_verify.errors import InputError, LimitError
+    from msp_verify.prover.result import Result, verify
     from msp_verify.target.model import Target
 
-__all__ = ["InputError", "LimitError", "Target"]
+__all__ = [
+    "CaseOutcome",
+    "InputError",
+    "InvalidCertificate",
+    "LimitError",
+    "Result",
+    "Target",
+    "UnableToCheck",
+    "check",
+    "run_cases",
+    "verify",
+]
 
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
+    "CaseOutcome": "canonical",
     "InputError": "errors",
+    "InvalidCertificate": "checker",
     "LimitError": "errors",
+    "Result": "prover.result",
     "Target": "target.model",
+    "UnableToCheck": "checker",
+    "check": "checker",
+    "run_cases": "canonical",
+    "verify": "prover.result",
 }
 
 

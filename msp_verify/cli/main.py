@@ -1,5 +1,6 @@
 """The entry point: picks the command and turns every ending into an exit code."""
 
+import codecs
 import io
 import os
 import re
@@ -15,6 +16,7 @@ import click
 from msp_verify import progress
 from msp_verify.cli.output import Exit
 from msp_verify.errors import InputError
+from msp_verify.report.ascii import spell_in_ascii
 
 COMMANDS = (
     "verify",
@@ -93,8 +95,10 @@ def run() -> None:
     """The console script."""
     # FLINT and BLAS never return to Python to notice Ctrl-C, so let the signal end the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    codecs.register_error("spell", spell_in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell")
     if sys.stderr.isatty():
         progress.display.set(_progress_bar)
     code = main(sys.argv[1:])

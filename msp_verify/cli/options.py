@@ -22,6 +22,15 @@ activation_option = click.option(
 steps_option = click.option(
     "--steps", type=int, metavar="K", help="First-layer steps.  [default: P]"
 )
+method_option = click.option(
+    "--method",
+    type=click.Choice(["auto", "determinant"]),
+    default="auto",
+    help="determinant always forms the 2^P × 2^P matrix; auto takes the cheapest proof past P = 6.",
+)
+generic_option = click.option(
+    "--generic", is_flag=True, help="Add a verdict for almost all coefficients on the same sets."
+)
 
 
 @dataclass(frozen=True)

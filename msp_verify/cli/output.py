@@ -10,6 +10,8 @@ import click
 
 from msp_verify.files import replacing
 
+_encode = json.JSONEncoder(allow_nan=False).encode
+
 
 class Exit(IntEnum):
     """The exit codes that users' scripts depend on."""
@@ -23,8 +25,21 @@ class Exit(IntEnum):
 
 
 def json_text(document: Mapping[str, Any]) -> str:
-    """A result as JSON."""
-    return json.dumps(document, indent=2, allow_nan=False)
+    """A result as JSON, with one line for each term, evidence entry or list of numbers."""
+    return _laid_out(document, "")
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    inner = indent + "  "
+    if isinstance(value, Mapping) and value:
+        lines = [f"{_encode(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
+        opening, closing = "{}"
+    elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+        lines = list(map(_encode, value))
+        opening, closing = "[]"
+    else:
+        return _encode(value)
+    return f"{opening}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{closing}"
 
 
 def emit(text: str, output: Path | None = None) -> None:

@@ -1,0 +1,48 @@
+"""The rule ``exact-rank``: expand the features over ℚ and find every relation among them."""
+
+from collections.abc import Iterator
+
+from flint import fmpq_mat, nmod_mat
+
+from msp_verify.algebra.activation import Analytic
+from msp_verify.algebra.expansion import exact_features, feature_degree
+from msp_verify.algebra.problem import Problem
+from msp_verify.prover import sampling
+from msp_verify.prover.proof import Finding, Unaffordable
+
+_MAX_DIMENSION = 12
+_MAX_AREA = 1 << 25
+"""For N·D², where D bounds the degree of the features."""
+_MAX_BITS = 1 << 30
+"""For an estimate of the size of all the features."""
+
+
+def exact_rank(problem: Problem) -> Iterator[Finding]:
+    """A basis of the features, with every other feature written in it."""
+    if not _affordable(problem):
+        raise Unaffordable("the features are too large to expand exactly")
+    features = exact_features(problem)
+    length = max(1, *(feature.length() for feature in features))
+    reduced, rank = fmpq_mat([[feature[k] for feature in features] for k in range(length)]).rref()
+    echelon = [[reduced[k, z] for z in range(problem.size)] for k in range(rank)]
+    rows = [next(z for z, entry in enumerate(row) if entry) for row in echelon]
+    others = sorted(set(range(problem.size)) - set(rows))
+    relations = [[str(row[z]) for row in echelon] for z in others]
+    numerators = [features[z].numer()[k] for z in rows for k in range(length)]
+    for prime in sampling.primes(problem, sampling.WIDE_PRIME):
+        if nmod_mat(rank, length, numerators, prime).rank() == rank:
+            data = {"prime": str(prime), "rows": rows, "relations": relations}
+            yield Finding("exact-rank", data, low=rank, high=rank)
+            return
+
+
+def _affordable(problem: Problem) -> bool:
+    sigma = problem.activation
+    assert not isinstance(sigma, Analytic)
+    area = problem.size * feature_degree(problem) ** 2
+    if problem.dimension > _MAX_DIMENSION or area > _MAX_AREA or sigma.degree > 1 << 13:
+        return False
+    # Each power of ζ brings one value of h, and about one coefficient of σ.
+    expanded = sigma.expanded()
+    bits = (problem.cube.height * problem.size).bit_length() + expanded.denom().bit_length()
+    return bool(area * (bits + expanded.numer().height_bits()) <= _MAX_BITS)

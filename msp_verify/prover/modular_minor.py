@@ -1,0 +1,48 @@
+"""The rule ``modular-minor``: a minor of M that is nonzero mod p is nonzero."""
+
+from collections.abc import Iterator, Sequence
+
+from msp_verify.algebra.elimination import eliminate
+from msp_verify.algebra.modular import feature_matrix
+from msp_verify.algebra.problem import Problem
+from msp_verify.prover import sampling
+from msp_verify.prover.proof import Finding, Unaffordable
+
+MAX_DIMENSION = 14
+"""M then takes 2 GiB."""
+_MAX_WORK = 1 << 32
+"""Preactivations evaluated in one attempt."""
+_LARGE = 1 << 22
+"""With more entries than this, a matrix gets two attempts only."""
+
+
+def check_cost(problem: Problem, neurons: int) -> None:
+    """Raise ``Unaffordable`` if M with this many columns is past the limits."""
+    if problem.dimension > MAX_DIMENSION:
+        raise Unaffordable(
+            f"the matrix M for P = {problem.dimension} does not fit in memory "
+            f"(the limit is P = {MAX_DIMENSION})"
+        )
+    if neurons * problem.size * problem.steps > _MAX_WORK:
+        raise Unaffordable(f"forming M after {problem.steps} steps is past the budget")
+
+
+def modular_minor(problem: Problem, rows: Sequence[int], neurons: int) -> Iterator[Finding]:
+    """The largest nonsingular minor within some ascending rows of M, mod one prime after another."""
+    check_cost(problem, neurons)
+    attempts = 2 if neurons * problem.size > _LARGE else sampling.ATTEMPTS
+    for prime in sampling.primes(problem, sampling.SMALL_PRIME, attempts):
+        points = sampling.points(prime, neurons)
+        transposed = feature_matrix(problem, prime, points)
+        if len(rows) < problem.size:
+            transposed = transposed.take(rows, axis=1)
+        minor = eliminate(transposed, prime)
+        del transposed
+        if minor.rows:
+            data = {
+                "prime": str(prime),
+                "rows": [rows[column] for column in minor.columns],
+                "points": [str(points[row]) for row in minor.rows],
+                "value": str(minor.value),
+            }
+            yield Finding("modular-minor", data, low=len(minor.rows))

@@ -1,0 +1,149 @@
+"""Which rules to try, and in what order. Budgets count operations, never time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msp_verify.algebra.activation import Analytic
+from msp_verify.algebra.cube import MAX_DIMENSION
+from msp_verify.algebra.problem import Problem
+from msp_verify.errors import InputError, LimitError
+from msp_verify.prover import ball_minor, modular_minor, upper_bounds
+from msp_verify.prover.distinct_powers import distinct_powers, separates
+from msp_verify.prover.exact_rank import exact_rank
+from msp_verify.prover.leading_terms import leading_terms
+from msp_verify.prover.proof import Finding, Proof, Unaffordable
+from msp_verify.structure.incidence import Incidence
+from msp_verify.structure.orbit_space import orbit_space
+from msp_verify.structure.staircase import staircase
+from msp_verify.structure.subspaces import least_closed, reachable
+from msp_verify.structure.symmetry import symmetry
+
+METHODS = ("auto", "determinant")
+_LITERAL_UP_TO = 6
+"""Up to this P, ``auto`` forms M unless a rule has proved it singular."""
+
+
+def prove(problem: Problem, method: str = "auto") -> Proof:
+    """Bound the rank from both sides until the bounds meet or the rules run out."""
+    _check_method(problem, method)
+    plan = _Plan(_structure(problem))
+    small = problem.dimension <= _LITERAL_UP_TO
+    if small and plan.proof.high == problem.size:
+        plan.visit_cube()
+    literal = method == "determinant" or (small and plan.proof.high == problem.size)
+    if literal:
+        plan.attempt(_minor(plan.proof, whole=True), even_if_settled=True)
+    if not small or isinstance(problem.activation, Analytic):
+        plan.attempt(leading_terms(problem))
+    if problem.dimension <= MAX_DIMENSION:
+        if not separates(problem.activation, plan.proof.high):
+            plan.visit_cube()
+        if separates(problem.activation, plan.proof.high):
+            plan.attempt(distinct_powers(problem))
+        plan.visit_cube()
+        if not literal or plan.proof.high < problem.size and not plan.proof.low:
+            plan.attempt(_minor(plan.proof, whole=False))
+        if not isinstance(problem.activation, Analytic):
+            plan.attempt(exact_rank(problem))
+    return _pruned(plan.proof)
+
+
+def _check_method(problem: Problem, method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if method == "determinant":
+        rule = ball_minor if isinstance(problem.activation, Analytic) else modular_minor
+        try:
+            rule.check_cost(problem, problem.size)
+        except Unaffordable as reason:
+            raise LimitError(f"--method determinant: {reason}; use --method auto") from None
+
+
+def _structure(problem: Problem) -> Proof:
+    """Everything that needs neither the cube nor the weights."""
+    incidence = Incidence(problem.target)
+    closure, group = staircase(problem.target, incidence), symmetry(problem.target, incidence)
+    space = orbit_space(problem.target, closure, group)
+    findings = [upper_bounds.closure(problem, closure)]
+    if group.generators:
+        findings.append(upper_bounds.symmetry(problem, group, space))
+    findings += upper_bounds.activation_bounds(problem)
+    return Proof(problem, closure, group, space, tuple(findings))
+
+
+def _minor(proof: Proof, whole: bool) -> Iterator[Finding]:
+    """A minor of M: all of it, or the rows that W_K tells apart."""
+    problem, sigma = proof.problem, proof.problem.activation
+    if whole or proof.reachable is None:
+        rows = list(range(problem.size))
+    else:
+        rows = sorted(proof.reachable.representatives.tolist())
+    if not isinstance(sigma, Analytic):
+        return modular_minor.modular_minor(problem, rows, problem.size if whole else proof.high)
+    if not whole and proof.reachable is not None and upper_bounds.is_odd(sigma):
+        # φ_z + φ_(−z) is constant: keep one class of each such pair, and one row for the constant.
+        labels = proof.reachable.labels
+        kept = [z for z in rows if labels[z] < labels[problem.size - 1 - z]]
+        spare = [] if upper_bounds.vanishes_at_zero(sigma) else sorted(set(rows) - set(kept))[:1]
+        rows = sorted(kept + spare)
+    return ball_minor.ball_minor(problem, rows) if 0 < len(rows) <= proof.high else iter(())
+
+
+class _Plan:
+    """A proof in the making."""
+
+    def __init__(self, proof: Proof) -> None:
+        self.proof = proof
+
+    def attempt(self, findings: Iterator[Finding], even_if_settled: bool = False) -> None:
+        """Take a rule's attempts until one meets the upper bound. A rule works only when asked."""
+        try:
+            if even_if_settled or self.proof.rank is None:
+                for finding in findings:
+                    self._keep(finding)
+                    if not finding.rule.startswith("leading-terms"):
+                        self.visit_cube()  # the shortfall may be real, and no retry would help
+                    if self.proof.rank is not None:
+                        break
+        except Unaffordable as reason:
+            self.proof = replace(self.proof, obstacles=(*self.proof.obstacles, str(reason)))
+
+    def visit_cube(self) -> None:
+        """Find W_K and V*, unless the rank has shown that they hold nothing new."""
+        proof, problem = self.proof, self.proof.problem
+        if problem.dimension > MAX_DIMENSION or proof.least_closed is not None:
+            return
+        if proof.low == proof.closed.high:
+            return
+        reached = reachable(problem.cube, problem.steps)
+        closed = least_closed(problem.cube, reached)
+        found = (
+            upper_bounds.closed_subspace(problem, closed),
+            upper_bounds.reachable_subspace(reached),
+        )
+        self.proof = replace(
+            proof, findings=proof.findings + found, least_closed=closed, reachable=reached
+        )
+
+    def _keep(self, finding: Finding) -> None:
+        """One lower bound is enough: the best, or the first among equals."""
+        findings = self.proof.findings
+        if finding.low > self.proof.low:
+            findings = (*(other for other in findings if not other.low), finding)
+        elif finding.high is not None:
+            findings = (*findings, finding)
+        self.proof = replace(self.proof, findings=findings)
+
+
+def _pruned(proof: Proof) -> Proof:
+    """Leave out the subspaces that no claim needs, since they cost the checker the most."""
+    if proof.low > proof.high:
+        raise AssertionError(f"the rules contradict each other on {proof.problem.target}")
+    needless = set()
+    if proof.low == proof.orbit_space.classes:
+        needless.add("closed-subspace")
+    if proof.reachable is not None:
+        others = (f.high for f in proof.findings if f.rule != "reachable-subspace")
+        if any(high is not None and high <= proof.reachable.classes for high in others):
+            needless.add("reachable-subspace")
+    return replace(proof, findings=tuple(f for f in proof.findings if f.rule not in needless))

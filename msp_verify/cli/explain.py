@@ -1,0 +1,44 @@
+"""``msp-verify explain``."""
+
+from pathlib import Path
+
+import click
+
+from msp_verify.analysis.explain import explain
+from msp_verify.cli.options import Request, target_command
+from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.errors import InputError
+from msp_verify.report.figures import check_plot_path
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify explain "z1 + z1z2 + z1z2z3" --activation power:3
+  msp-verify explain "z1 + z2 + z1z3 + z2z4" --plot staircase.pdf
+  msp-verify explain "z1 + z1z2 + z2z3" --latex -o proof.tex"""
+
+
+@click.command("explain", epilog=_EXAMPLES)
+@target_command
+@click.option("--latex", is_flag=True, help="Write a document for pdflatex in place of text.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also draw the staircase in this .png, .pdf or .svg file.",
+)
+def command(request: Request, latex: bool, plot: Path | None) -> Exit:
+    """The proof for this target, step by step, with the result that each step uses.
+
+    The conclusion is that of `verify`. The exit code is 3 if it is inconclusive.
+    """
+    if latex and request.as_json:
+        raise InputError("give --latex or --json, not both")
+    if plot is not None:
+        check_plot_path(plot, request.output, request.source.file)
+    explanation = explain(**request.problem())
+    if plot is not None:
+        explanation.plot(plot)
+    if request.as_json:
+        emit(json_text(explanation.to_json()), request.output)
+    else:
+        emit(explanation.to_latex() if latex else str(explanation), request.output)
+    return Exit.INCONCLUSIVE if explanation.result.verdict == "inconclusive" else Exit.PROVED

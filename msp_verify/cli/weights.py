@@ -1,0 +1,30 @@
+"""``msp-verify weights``."""
+
+import click
+
+from msp_verify.analysis.weights import weights
+from msp_verify.cli.options import Request, target_command
+from msp_verify.cli.output import Exit, emit, json_text
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify weights "z1 + z1z2 + z1z2z3" --activation power:3
+  msp-verify weights "z1 + z1z2 + z1z2z3" --order 4 --json
+  msp-verify weights "z1 + z1z2" --symbolic"""
+
+
+@click.command("weights", epilog=_EXAMPLES)
+@target_command
+@click.option("--order", type=int, metavar="n", help="Keep the terms up to ζ^n. Any L will do.")
+@click.option(
+    "--symbolic", is_flag=True, help="Keep the coefficients and σ's derivatives at 0 as symbols."
+)
+def command(request: Request, order: int | None, symbolic: bool) -> Exit:
+    """The exact first-layer weights, as polynomials in ζ = ηa.
+
+    The default activation, (1+x)^L with L = 2^(8P), gives huge degrees, so it needs --order or
+    --symbolic.
+    """
+    result = weights(**request.problem(), order=order, symbolic=symbolic)
+    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    return Exit.PROVED

@@ -115,7 +115,8 @@ def _evaluator(problem: Problem, order: int, prime: int, uses: int) -> Evaluator
 
 def _evaluate(activation: Algebraic, order: int, prime: int, arguments: Integers) -> Residues:
     if isinstance(activation, Power):
-        values = power(reduce(np.add(arguments, 1, dtype=np.float64), prime), activation.degree - order, prime)
+        bases = reduce(np.add(arguments, 1, dtype=np.float64), prime)
+        values = power(bases, activation.degree - order, prime)
         return reduce(values * pow(activation.degree, order, prime), prime)
     coefficients = [k**order * residue(c, prime) for k, c in enumerate(activation.coefficients)]
     values = np.zeros(arguments.shape)

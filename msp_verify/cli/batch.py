@@ -1,0 +1,111 @@
+"""``msp-verify batch``."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from msp_verify.cli.options import (
+    activation_option,
+    check_destination,
+    generic_option,
+    method_option,
+    steps_option,
+)
+from msp_verify.cli.output import Exit, emit, say
+from msp_verify.cli.timeout import timeout_option
+from msp_verify.sweep.run import batch
+from msp_verify.sweep.summary import BatchSummary, counted
+
+_EXAMPLES = """\b
+Examples:
+  msp-verify batch targets.txt -o certificates.jsonl
+  msp-verify batch targets.txt -o shifted.jsonl --activation "sigmoid(x-1/2)" --jobs 4
+  msp-verify batch targets.txt -o certificates.jsonl --scheduler tcp://127.0.0.1:8786
+
+\b
+Exit codes: 4 if a line met a bug, else 2 if a line was bad, else 3 if a verdict
+is inconclusive, else 0. Running out of time gives 3."""
+_RESUME = "repeat the command to resume"
+
+
+@click.command(epilog=_EXAMPLES)
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write one certificate or error a line to this file.",
+)
+@activation_option
+@steps_option
+@method_option
+@generic_option
+@click.option("--no-check", is_flag=True, help="Do not pass the certificates to the checker.")
+@click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@timeout_option
+def command(file: str, output: Path, no_check: bool, **options: Any) -> int:
+    """Decide a file of targets, one a line.
+
+    FILE may be - for standard input. Blank lines and lines that start with # are skipped. Results
+    are written in order, as they come. If the run is stopped, the same command resumes it.
+    """
+    check_destination(output, None)
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        with _interruptible():
+            summary = batch(file, output, check=not no_check, **given)
+    except KeyboardInterrupt as interrupt:
+        say(f"msp-verify: interrupted; {_RESUME}")
+        return 128 + int(interrupt.args[0]) if interrupt.args else Exit.INTERRUPTED
+    _report(summary, output)
+    return _exit_code(summary)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM unwind the run. This process only waits, so it notices at once."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    before = {n: signal.signal(n, interrupt) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _report(summary: BatchSummary, output: Path) -> None:
+    for message in summary.messages:
+        say(message)
+    if summary.resumed:
+        say(f"Kept {counted(summary.resumed, 'record')} from an earlier run.")
+    if unchecked := summary.total - summary.errors - summary.checked:
+        certificates = counted(unchecked, "certificate")
+        say(f"This run did not check {certificates}; `msp-verify check {output}` does.")
+    if summary.generic_inconclusive:
+        targets = counted(summary.generic_inconclusive, "target")
+        say(f"The verdict for generic coefficients is inconclusive for {targets}.")
+    if summary.internal_errors:
+        say(f"msp-verify: {counted(summary.internal_errors, 'line')} met a bug, not a verdict.")
+    if not summary.finished:
+        say(f"msp-verify: out of time (--timeout); {_RESUME}")
+    emit(str(summary))
+
+
+def _exit_code(summary: BatchSummary) -> Exit:
+    if summary.internal_errors:
+        return Exit.BUG
+    if not summary.finished:
+        return Exit.INCONCLUSIVE
+    if summary.errors:
+        return Exit.BAD_INPUT
+    undecided = summary.inconclusive or summary.generic_inconclusive
+    return Exit.INCONCLUSIVE if undecided else Exit.PROVED

@@ -140,6 +140,7 @@ def test_the_statement():
     assert "is cited from Abbe" in check(VALID["minor"])
     assert "python-flint, for ball arithmetic" in check(VALID["balls"])
     assert "not a claim on the stated coefficients: almost every" in check(VALID["witness"])
+    assert "applied to the classes" in check(VALID["quotient"])
     assert "h = -3 on" in check(VALID["constant"])
 
 
@@ -227,6 +228,7 @@ def test_batches(save, run):
     counts = json.loads(out)["files"][0]["counts"]
     assert (code, counts["valid"], counts["invalid"]) == (1, 2, 4)
     assert [line.split(", line ")[1][0] for line in err.splitlines()] == ["1", "4", "5", "7"]
+    assert [failure["line"] for failure in json.loads(out)["files"][0]["failures"]] == [1, 4, 5, 7]
     too_long = json.dumps(changed("minor", ("problem.steps", 1001)))
     assert run("check", save(f"{GOOD}\n{too_long}\n")).code == 2
 

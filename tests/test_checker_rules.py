@@ -333,8 +333,7 @@ def test_every_rule_on_the_page_has_a_function_an_example_a_forgery_and_a_schema
 
 def test_the_provers_certificates_pass_the_checker_and_the_schema():
     paths = sorted((ROOT / "proofs/certificates").glob("*.json"))
-    if not paths:
-        pytest.skip("no stored certificates")
+    assert paths
     for path in paths:
         assert check(path).startswith("target:")
         SCHEMA.validate(json.loads(path.read_bytes()))

@@ -4,7 +4,8 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -93,7 +94,7 @@ def is_record(line: bytes) -> bool:
         return False
 
 
-@dataclass
+@dataclass(frozen=True)
 class Report:
     """One file's outcome. ``text`` is the statement, the reason, or a batch's counts in words."""
 
@@ -102,10 +103,12 @@ class Report:
     text: str = ""
     claims: dict[str, Any] | None = None
     counts: Counter[str] = field(default_factory=Counter)
+    line: int = 0
 
     def __str__(self) -> str:
         text = "\n  " + self.text.replace("\n", "\n  ") if self.claims else " " + self.text
-        return f"{self.file}: {LABELS[self.status]}:{text}"
+        place = f"{self.file}, line {self.line}" if self.line else self.file
+        return f"{place}: {LABELS[self.status]}:{text}"
 
 
 def outcome(name: str, task: Callable[[], Report]) -> Report:
@@ -162,18 +165,17 @@ def check_batch(name: str, source: Iterable[Line], on_failure: Callable[[Report]
     verdicts = ("learnable", "not-learnable", "inconclusive")
     counts = Counter(dict.fromkeys((*LABELS, "error_records", *verdicts), 0))
     for number, line in source:
-        place = f"{name}, line {number}"
-        report = outcome(place, lambda: check_record(place, line))  # noqa: B023
+        report = outcome(name, partial(check_record, name, line))
         counts[report.status] += 1
         if report.claims:
             counts[report.claims["verdict"]] += 1
         elif report.status != "error_records":
-            on_failure(report)
+            on_failure(replace(report, line=number))
     status = next((key for key in ("invalid", "unable", "valid") if counts[key]), "invalid")
     text = (
         f"{counts['valid']} valid ({', '.join(f'{counts[key]} {key}' for key in verdicts)}),"
         f" {counts['invalid']} invalid, {counts['unable']} not checked,"
-        f" {counts['error_records']} error records, which claim nothing"
+        f" {counts['error_records']} error record(s), which claim nothing"
     )
     empty = counts["error_records"] == counts.total()
     return Report(name, status, f"no certificate: {text}" if empty else text, counts=counts)

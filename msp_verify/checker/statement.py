@@ -46,7 +46,7 @@ def statement(verified: Verified) -> str:
     P, activation = len(problem["variables"]), problem["activation"]
     if activation.startswith("power"):
         activation = f"(1+x)^L with L = {brief(activation[6:]) or f'2^{8 * P}'}"
-    rank = "not determined" if claims["rank"] is None else f"{brief(claims['rank'])}"
+    rank = "not determined" if claims["rank"] is None else brief(claims["rank"])
     orbits = " ".join(f"{{{', '.join(orbit)}}}" for orbit in claims["symmetry_orbits"])
     lines = {
         "target": f"h = {target(problem)} on {{-1,+1}}^{P}",
@@ -61,6 +61,8 @@ def statement(verified: Verified) -> str:
         + (", that of the least closed subspace" if P <= 20 else ", the greatest in the evidence"),
         "verdict": VERDICTS[claims["verdict"]],
     }
+    if claims["verdict"] == "learnable" and claims["determinant"] == "zero":
+        lines["verdict"] += " Its argument is applied to the classes in place of single points."
     if "generic" in claims:
         lines["generic"] = f"not a claim on the stated coefficients: {GENERIC[claims['generic']]}"
     lines["rules"] = ", ".join(verified.findings)

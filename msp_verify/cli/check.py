@@ -17,6 +17,7 @@ Examples:
 
 \b
 Exit codes: 0 all valid, 1 one is invalid, 2 unable to check one, 3 out of time, 4 a bug."""
+_LISTED_FAILURES = 100
 
 
 @click.command("check", epilog=_EXAMPLES)
@@ -32,22 +33,37 @@ def command(names: tuple[str, ...], as_json: bool, timeout: float | None) -> int
 
 
 def _check(names: tuple[str, ...], as_json: bool) -> Exit:
-    reports = []
+    reports, documents = [], []
     for name in names:
-        report = check_file(name, lambda line: say(str(line)), lambda lines: track(lines, "check"))
+        report, failures = _check_file(name)
         reports.append(report)
-        if not as_json:
+        if as_json:
+            documents.append(_document(report, failures))
+        else:
             emit(str(report))
     code = Exit(exit_code(reports))
     if as_json:
-        emit(json_text({"valid": code is Exit.PROVED, "files": [_as_json(r) for r in reports]}))
+        emit(json_text({"valid": code is Exit.PROVED, "files": documents}))
     return code
 
 
-def _as_json(report: Report) -> dict[str, Any]:
+def _check_file(name: str) -> tuple[Report, list[Report]]:
+    """The file's report, and the first failed lines of a batch. Every one is named as it fails."""
+    failures: list[Report] = []
+
+    def on_failure(failure: Report) -> None:
+        say(str(failure))
+        if len(failures) < _LISTED_FAILURES:
+            failures.append(failure)
+
+    return check_file(name, on_failure, lambda lines: track(lines, "lines checked")), failures
+
+
+def _document(report: Report, failures: list[Report]) -> dict[str, Any]:
     head = {"file": report.file, "status": report.status}
     if report.counts:
-        return {**head, "counts": dict(report.counts)}
+        listed = [{"line": f.line, "status": f.status, "reason": f.text} for f in failures]
+        return {**head, "counts": dict(report.counts), "failures": listed}
     if report.claims:
         return {**head, "statement": report.text, "claims": report.claims}
     return {**head, "reason": report.text}

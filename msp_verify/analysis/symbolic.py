@@ -15,7 +15,7 @@ MAX_BUDGET = 2 * 10**7
 """In products of two terms. How far the terms merge is not known beforehand, so they are counted:
 this many take a second or two."""
 
-MAX_SYMBOLS = 2000
+MAX_SYMBOLS = 500
 MAX_ORDER = 1000
 
 

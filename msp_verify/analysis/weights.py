@@ -17,7 +17,7 @@ from msp_verify.analysis.series import (
     weight_series,
 )
 from msp_verify.analysis.surds import Surd
-from msp_verify.analysis.symbolic import MAX_BUDGET, SymbolicWeights, symbolic_weights
+from msp_verify.analysis.symbolic import MAX_BUDGET, MAX_SYMBOLS, SymbolicWeights, symbolic_weights
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
 
@@ -178,7 +178,8 @@ def _symbolic(problem: Problem, order: int) -> tuple[SymbolicWeights, int]:
     found = symbolic_weights(problem, order, MAX_BUDGET)
     if found is None:
         raise LimitError(
-            f"the symbolic weights up to ζ^{order} have too many terms; "
+            f"the symbolic weights up to ζ^{order} have too many terms, or more than "
+            f"{MAX_SYMBOLS} coefficients as symbols; "
             "give a lower --order (order=), or leave out --symbolic"
         )
     return found, order

@@ -199,7 +199,7 @@ def lowest_step(result: Result, work: Workings) -> Section | None:
         math("#w.", w=f.equation("w = h_γ Π_{i<j} (γ_j − γ_i)", lowest.wronskian())),
     ]
     if full and lowest.coefficient.exact and not f.is_short(lowest.coefficient):
-        blocks.append(prose("`--json` gives $h_γ$ in full."))
+        blocks.append(prose("The command `msp-verify explain --json` gives $h_γ$ in full."))
     return Section(title, blocks, source)
 
 

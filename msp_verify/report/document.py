@@ -79,6 +79,7 @@ def math(template: str, **parts: Formula | int) -> Formula:
     """
     formulas = {name: _formula(part) for name, part in parts.items()}
     latex = re.sub(r"\bdet\b", r"\\det", template).replace("   ", r"\qquad ")
+    latex = latex.replace("E[", r"\mathbb{E}[")
     latex = _PART.sub(lambda match: formulas[match[1]].latex, latex.translate(_TO_LATEX))
     text = _PART.sub(lambda match: formulas[match[1]].text, template)
     count = 1

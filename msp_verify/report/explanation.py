@@ -37,7 +37,7 @@ def explanation_document(result: Result, work: Workings) -> Document:
         vanilla_step(work),
         _conclusion(result, work),
     ]
-    return Document("Learnability of a target from O(d) samples", [s for s in steps if s])
+    return Document("Learnability of the target, step by step", [s for s in steps if s])
 
 
 def _setting(work: Workings) -> Section:

@@ -12,6 +12,7 @@ _WIDTH = 92
 _TIE = "\N{NO-BREAK SPACE}"
 
 _COLUMN = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
+_LETTERS = {"à": r"\`a", "ζ": r"$\zeta$", "σ": r"$\sigma$"}
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[a4paper,margin=25mm]{geometry}
 \usepackage{amsmath,amssymb,array}
@@ -122,7 +123,7 @@ def _latex(piece: Inline) -> str:
     if isinstance(piece, Code):
         chunks = re.findall(r"[^-+*/]{1,24}[-+*/]?|[-+*/]", piece.text)
         return r"\texttt{" + r"\allowbreak{}".join(map(latex_escape, chunks)) + "}"
-    return latex_escape(piece)
+    return "".join(_LETTERS.get(letter) or latex_escape(letter) for letter in piece)
 
 
 def _markdown_block(block: Block) -> str:

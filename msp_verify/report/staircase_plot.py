@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_LABELS = 40
 """Past this many rows or columns, they are numbered in place of named."""
 
+_NAME_LENGTH = 14
 _STYLES: dict[str, dict[str, Any]] = {
     "brings its variable in (minimal chain)": {"color": "#0b4f8a", "marker": "s"},
     "variable already known": {"color": "#8fb4d6", "marker": "o"},
@@ -38,7 +39,8 @@ def staircase_figure(result: Result, work: Workings) -> Figure:
     width, height = (min(max(0.42 * n, 1.2), 7.0) for n in (len(place), len(terms)))
     labels = [_short(f.polynomial(target, [term]).text, 36) for term in terms[:MAX_LABELS]]
     margin = 0.085 * max(map(len, labels), default=0)
-    figure = new_figure(width + margin + 3.8, height + 1.5)
+    foot = 0.07 * min(max(map(len, target.variables), default=0), _NAME_LENGTH)
+    figure = new_figure(width + margin + 3.8, height + foot + 1.4)
     axes = figure.add_subplot()
     cell = 72 * min(width / max(len(place), 1), height / max(len(terms), 1))
     size = min(max(0.55 * cell, 1.5), 17)
@@ -88,7 +90,7 @@ def _mark_columns(
     for k, orbit in enumerate(orbits):
         label = f"orbit {_short(f.variables(target, orbit).text, 28)}"
         if k >= len(_ORBIT_COLOURS):
-            label = f"and {len(orbits) - k} more orbits" if k == len(_ORBIT_COLOURS) else "_"
+            label = f"{len(orbits) - k} more (colours repeat)" if k == len(_ORBIT_COLOURS) else "_"
         shade(orbit, label, facecolor=_ORBIT_COLOURS[k % len(_ORBIT_COLOURS)], alpha=0.3)
 
 
@@ -105,7 +107,7 @@ def _label(axes: Any, work: Workings, terms: list[str] | None, place: dict[int, 
     top = axes.secondary_xaxis("top")
     top.set_xlabel("order in ζ")
     for side, texts in (
-        (axes, [_short(name, 14) for name in names]),
+        (axes, [_short(name, _NAME_LENGTH) for name in names]),
         (top, ["–" if o is None else f.integer(o).text for o in orders]),
     ):
         crowded = max(map(len, texts), default=0) > (4 if len(place) <= 16 else 1)

@@ -102,6 +102,16 @@ def test_an_inconclusive_line_exits_3_and_a_skipped_check_is_reported(run, sourc
     assert "did not check 1 certificate" in done.err
 
 
+def test_an_inconclusive_generic_verdict_exits_3(run, source, output):
+    source.write_text("z1 + z2\n2z1 + 2z2\n")
+    for _ in ("first run", "resumed"):
+        done = run(
+            "batch", source, "-o", output, "--activation", "power:2", "--generic", "--jobs=1"
+        )
+        assert (done.code, "inconclusive for 2 targets" in done.err) == (3, True)
+        assert done.out.startswith("2 targets: 2 learnable")
+
+
 def test_an_over_long_line_is_never_held_whole(source):
     source.write_text("1" * (20 * MAX_LINE) + "\n" + "1" * MAX_LINE + "\n")
     tracemalloc.start()

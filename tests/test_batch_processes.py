@@ -137,6 +137,12 @@ def test_without_dask(run, monkeypatch, source, output):
     assert (done.code, "[dask]" in done.err, output.exists()) == (2, True, False)
 
 
+def test_a_malformed_address(source, output):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="scheme"):
+        batch(source, output, scheduler="no-such-scheme://")
+
+
 def test_a_scheduler_that_does_not_answer(source, output):
     pytest.importorskip("distributed")
     with socket.socket() as closed, pytest.raises(InputError, match="cannot reach"):
@@ -174,3 +180,4 @@ def test_a_dask_cluster_that_loses_a_worker(faults, source, output, tmp_path, ex
             cluster.close()
             _, err = process.communicate("".join(LINES[1:]))
         assert (process.returncode, "repeat the command" in err) == (2, True), err
+        assert "Traceback" not in err

@@ -4,6 +4,7 @@ Each Dask thread hands its task to a worker process of its own. FLINT's precisio
 process and its calls hold the interpreter, so it must not run beside other threads of Dask.
 """
 
+import logging
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,7 @@ class Cluster:
     def __init__(self, address: str, seconds: float | None) -> None:
         try:
             import distributed
+            from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise InputError(
                 '--scheduler needs Dask: run pip install ".[dask]" in a clone of msp-verify'
@@ -31,6 +33,7 @@ class Cluster:
         self._killed = distributed.KilledWorker
         seconds = _CONNECT_SECONDS if seconds is None else min(seconds, _CONNECT_SECONDS)
         try:
+            get_address_host_port(address)  # a Client hangs on a malformed one
             self._client: Any = distributed.Client(address, timeout=seconds, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
@@ -64,18 +67,25 @@ class Cluster:
                 self._client.sync(
                     self._client.run, _close, self._run, on_error="ignore", callback_timeout=2
                 )
+        # A client that is closed while it looks for a lost scheduler logs a traceback.
+        logger = logging.getLogger("distributed.client")
+        disabled, logger.disabled = logger.disabled, True
         with suppress(TimeoutError):
             self._client.close(timeout=2)
+        logger.disabled = disabled
 
     def _start(self, task: Task) -> Any:
+        if self._client.status != "running":
+            raise self._failure(ConnectionError("the scheduler was lost"))
         try:
             return self._client.submit(_run, self._run, task, key=f"msp-verify-{uuid4().hex}")
         except Exception as error:  # Dask has no one class for a lost connection
             raise self._failure(error) from None
 
     def _failure(self, error: BaseException) -> InputError:
+        reason = getattr(error, "reason", error)
         return InputError(
-            f"the Dask cluster at {self._address} failed ({error}). Make sure that it runs, with "
+            f"the Dask cluster at {self._address} failed ({reason}). Make sure that it runs, with "
             "this msp-verify on every machine, and repeat the command to resume"
         )
 

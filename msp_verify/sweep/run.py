@@ -92,11 +92,15 @@ def _submit(
             raise sink.refusal("it has more records than the input has targets")
         if data is None:
             yield _Job(line, False, pool.submit(partial(answer, line, options)))
-        else:
-            kind = kind_of_proof(data)
-            again = kind is None or kind not in seen
+        elif (kind := kind_of_proof(data)) is None or kind not in seen:
             seen.add(kind)
-            yield _Job(line, True, pool.submit(partial(confirm, line, options, data, again)))
+            yield _Job(line, True, pool.submit(partial(confirm, line, options, data, again=True)))
+        else:
+            yield _Job(line, True, _ready(confirm(line, options, data, again=False)))
+
+
+def _ready(record: Record | None) -> Wait:
+    return lambda seconds: record
 
 
 def _collect(

@@ -1,0 +1,81 @@
+"""Any target up to P = 20. Each is decided in a process of its own: ``-m benchmarks.cube KIND P``.
+
+Dense targets have up to a million terms, so they go through the Python API, as tables.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+import msp_verify
+from benchmarks import targets
+from benchmarks.harness import Row, python
+
+DIMENSIONS = (16, 18, 20)
+
+
+def _noise(dimension: int, seed: int = 0) -> Any:
+    """A table with one column for each value of the first four variables."""
+    return np.random.default_rng(seed).integers(-1000, 1000, (2 ** (dimension - 4), 16))
+
+
+def _dense_symmetric(dimension: int) -> Any:
+    """Unchanged when z1 and z2 are swapped together with z3 and z4."""
+    swapped = [(b & 0b0101) << 1 | (b & 0b1010) >> 1 for b in range(16)]
+    return _noise(dimension) + _noise(dimension)[:, swapped]
+
+
+def _dense_hidden(dimension: int) -> Any:
+    """a + z4·b, where a sees z1, z2, z3 only through their sum, and b has mean 0 given that sum."""
+    sums = np.array([b.bit_count() for b in range(8)])
+    same = sums[:, None] == sums
+    a = _noise(dimension)[:, sums]
+    noise = _noise(dimension, seed=1)[:, :8]
+    b = noise * same.sum(axis=0) - noise @ same
+    return np.hstack([a + b, a - b])
+
+
+KINDS: dict[str, tuple[Callable[[int], Any], str]] = {
+    "sparse": (targets.path, "learnable"),
+    "sparse, symmetric": (targets.two_paths, "not-learnable"),
+    "sparse, degenerate without symmetry": (targets.hidden, "not-learnable"),
+    "dense": (_noise, "learnable"),
+    "dense, symmetric": (_dense_symmetric, "not-learnable"),
+    "dense, degenerate without symmetry": (_dense_hidden, "not-learnable"),
+}
+
+
+def whole_cube() -> Iterator[Row]:
+    """Targets with P = 20, and the growth of `verify` in nanoseconds per P²·2^P"""
+    for kind in KINDS:
+        runs = [python("-m", "benchmarks.cube", kind, dimension) for dimension in DIMENSIONS]
+        yield runs[-1].row(f"{kind}, P = {DIMENSIONS[-1]}", seconds=60, gib=2)
+        if not any(run.code for run in runs):
+            units = [1e9 * float(run.out) / (p * p << p) for run, p in zip(runs, DIMENSIONS)]
+            yield Row(
+                f"… growth at P = {', '.join(map(str, DIMENSIONS))}",
+                ", ".join(f"{unit:.1f}" for unit in units),
+                "flat within 1.5×, or falling",
+                units[-1] > 1.5 * units[0],
+            )
+
+
+def _decide(kind: str, dimension: int) -> float:
+    """The seconds that ``verify`` takes. Its self-check would run at the small sizes only."""
+    build, verdict = KINDS[kind]
+    target = build(dimension)
+    if not isinstance(target, str):
+        target = msp_verify.Target.from_table(target.ravel())
+    verify = msp_verify.verify
+    start = perf_counter()
+    result = verify(target, check=False)
+    if result.verdict != verdict:
+        sys.exit(f"{result.verdict}, not {verdict}")
+    return perf_counter() - start
+
+
+if __name__ == "__main__":
+    print(_decide(sys.argv[1], int(sys.argv[2])))

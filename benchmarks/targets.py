@@ -1,0 +1,54 @@
+"""Families of targets, as text."""
+
+import random
+from itertools import combinations
+
+
+def _monomial(indices: tuple[int, ...] | range) -> str:
+    return "*".join(f"z{i}" for i in indices)
+
+
+def vanilla(dimension: int) -> str:
+    """z1 + z1z2 + z1z2z3 + …"""
+    return " + ".join(_monomial(range(1, k + 1)) for k in range(1, dimension + 1))
+
+
+def path(dimension: int, first: int = 1) -> str:
+    """z1 + z1z2 + z2z3 + …"""
+    links = (f"z{i}*z{i + 1}" for i in range(first, first + dimension - 1))
+    return " + ".join([f"z{first}", *links])
+
+
+def two_paths(dimension: int) -> str:
+    """Two copies of a path, which a symmetry swaps: not learnable."""
+    return f"{path(dimension // 2)} + {path(dimension // 2, dimension // 2 + 1)}"
+
+
+def hidden(dimension: int) -> str:
+    """Not learnable, though it is MSP and has no symmetry."""
+    return f"z1 + z2 + z3 + z1*z4 + 2*z2*z4 - 3*z3*z4 + 2*({path(dimension - 4, 5)})"
+
+
+def linear(dimension: int) -> str:
+    """z1 + z2 + …, with P! symmetries."""
+    return " + ".join(f"z{i}" for i in range(1, dimension + 1))
+
+
+def drawn(dimension: int, density: float, largest: int, seed: int) -> str:
+    """Every variable, and each larger set with this chance. Small coefficients make ties."""
+    rng = random.Random(seed)
+    return " ".join(
+        f"{rng.choice('+-')} {rng.randint(1, largest)}*{_monomial(support)}"
+        for size in range(1, dimension + 1)
+        for support in combinations(range(1, dimension + 1), size)
+        if size == 1 or rng.random() < density
+    )
+
+
+def leaping(terms: int) -> str:
+    """z1 and distinct sets of three among 1000 other variables: not MSP."""
+    rng = random.Random(0)
+    supports: set[tuple[int, ...]] = {(1,)}
+    while len(supports) < terms:
+        supports.add(tuple(sorted(rng.sample(range(2, 1002), 3))))
+    return " + ".join(map(_monomial, sorted(supports)))

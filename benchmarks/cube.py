@@ -69,9 +69,9 @@ def _decide(kind: str, dimension: int) -> float:
     target = build(dimension)
     if not isinstance(target, str):
         target = msp_verify.Target.from_table(target.ravel())
-    verify = msp_verify.verify
+    msp_verify.verify(targets.two_paths(8), check=False)  # imports are no part of the growth
     start = perf_counter()
-    result = verify(target, check=False)
+    result = msp_verify.verify(target, check=False)
     if result.verdict != verdict:
         sys.exit(f"{result.verdict}, not {verdict}")
     return perf_counter() - start

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from flint import nmod_mat
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from msp_verify.algebra import elimination
+from msp_verify.algebra import elimination, threads
 from msp_verify.algebra.elimination import Minor, eliminate
 from msp_verify.algebra.residues import MAX_TERMS, power, reduce
 
@@ -49,10 +50,22 @@ def test_every_shape_and_rank_in_narrow_panels(monkeypatch, prime, panel):
 
 
 @pytest.mark.parametrize("prime", [3, LARGEST])
-@pytest.mark.parametrize("shape", [(530, 530), (70, 600), (600, 70)])
+@pytest.mark.parametrize("shape", [(290, 290), (70, 1100), (1100, 70)])
 def test_several_panels_of_the_real_width(prime, shape):
     for matrix in awkward_matrices(np.random.default_rng(shape), *shape, prime):
         assert_agrees_with_flint(matrix, prime)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_work_that_is_spread_over_threads(monkeypatch, count):
+    monkeypatch.setattr(threads, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(elimination, "_PANEL", 8)
+    monkeypatch.setattr(elimination, "_PIECE", 5)
+    with threadpool_limits(count):
+        before = threadpool_info()
+        for matrix in awkward_matrices(np.random.default_rng(count), 61, 67, LARGEST):
+            assert_agrees_with_flint(matrix, LARGEST)
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("shape", [(0, 0), (0, 3), (3, 0), (2, 300)])

@@ -10,10 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msp_verify.algebra.residues import MAX_TERMS, PRIME_LIMIT, Residues, check_prime, reduce
+from msp_verify.algebra.threads import Spread, spreading
 from msp_verify.progress import track
 
 _PANEL = 128
 """Columns eliminated together: wide enough for BLAS, and narrow enough to invert pivot by pivot."""
+
+_PIECE = 1024
+"""The rows or columns of a panel that a thread takes at a time."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,10 @@ def eliminate(matrix: NDArray[Any], prime: int) -> Minor:
     check_prime(prime)
     if min(matrix.shape) > MAX_TERMS:
         raise ValueError(f"sums in a matrix of shape {matrix.shape} could pass 2^53")
-    factors = _Factors(_as_floats(matrix, prime), prime)
-    for start in track(range(0, matrix.shape[1], _PANEL), "eliminating"):
-        factors.take_panel(start, start + _PANEL)
+    with spreading(matrix.size) as spread:
+        factors = _Factors(_as_floats(matrix, prime), prime, spread)
+        for start in track(range(0, matrix.shape[1], _PANEL), "eliminating"):
+            factors.take_panel(start, min(start + _PANEL, matrix.shape[1]))
     rows, columns = factors.row_names[: len(factors.columns)].tolist(), factors.columns
     value = factors.determinant * _sign(rows) * _sign(columns) % prime
     return Minor(tuple(sorted(rows)), tuple(sorted(columns)), value)
@@ -74,9 +79,10 @@ class _Factors:
     block of the Schur complement is the block minus L·U: one product and one reduction.
     """
 
-    def __init__(self, matrix: Residues, prime: int) -> None:
+    def __init__(self, matrix: Residues, prime: int, spread: Spread) -> None:
         self.matrix = matrix
         self.prime = prime
+        self.spread = spread
         self.row_names = np.arange(len(matrix))
         self.columns: list[int] = []
         self.determinant = 1
@@ -84,15 +90,13 @@ class _Factors:
     def take_panel(self, start: int, stop: int) -> None:
         """Find every pivot in these columns."""
         prime = self.prime
-        panel = self._complement(slice(len(self.columns), None), slice(start, stop))
-        names = np.arange(start, start + panel.shape[1])
+        panel, names = self._panel(slice(start, stop)), np.arange(start, stop)
         while (live := np.flatnonzero(panel.any(axis=1))[:_PANEL]).size:
             pivots = _find_pivots(panel[live], prime)
             rank, count = len(self.columns), len(pivots.columns)
             self._raise_rows(live[pivots.rows], panel)
             lower = panel[count:].take(pivots.columns, axis=1)
-            upper = self._complement(slice(rank, rank + count), slice(stop, None))
-            self.matrix[rank : rank + count, stop:] = reduce(pivots.inverse @ upper, prime)
+            self._extend_upper(pivots.inverse, stop)
             self.matrix[rank + count :, rank : rank + count] = lower
             self.columns += names[pivots.columns].tolist()
             self.determinant = self.determinant * pivots.determinant % prime
@@ -100,14 +104,35 @@ class _Factors:
             names = np.delete(names, pivots.columns)
             panel = np.delete(panel, pivots.columns, axis=1)
             multipliers = reduce(pivots.inverse @ panel[:count], prime)
-            panel = reduce(panel[count:] - lower @ multipliers, prime)
+            panel = self._minus(panel[count:], lower @ multipliers)
 
-    def _complement(self, rows: slice, columns: slice) -> Residues:
-        """A block of the Schur complement of the pivots so far."""
+    def _panel(self, columns: slice) -> Residues:
+        """These columns of the Schur complement of the pivots so far."""
         rank = len(self.columns)
-        block = self.matrix[rows, :rank] @ self.matrix[:rank, columns]
-        np.subtract(self.matrix[rows, columns], block, out=block)
-        return reduce(block, self.prime)
+        given, lower = self.matrix[rank:, columns], self.matrix[rank:, :rank]
+        panel = np.empty(given.shape)
+
+        def fill(rows: slice) -> None:
+            panel[rows] = self._minus(given[rows], lower[rows] @ self.matrix[:rank, columns])
+
+        self.spread(fill, len(panel), _PIECE)
+        return panel
+
+    def _extend_upper(self, inverse: Residues, start: int) -> None:
+        """Turn the new pivots' rows into rows of U, from the column ``start`` on."""
+        rank = len(self.columns)
+        rows, upper = self.matrix[rank : rank + len(inverse)], self.matrix[:rank, start:]
+        given, lower = rows[:, start:], rows[:, :rank]
+
+        def fill(columns: slice) -> None:
+            complement = self._minus(given[:, columns], lower @ upper[:, columns])
+            given[:, columns] = reduce(inverse @ complement, self.prime)
+
+        self.spread(fill, given.shape[1], _PIECE)
+
+    def _minus(self, given: Residues, product: Residues) -> Residues:
+        """The difference, reduced, in the product's memory."""
+        return reduce(np.subtract(given, product, out=product), self.prime)
 
     def _raise_rows(self, chosen: NDArray[np.intp], panel: Residues) -> None:
         """Move these rows of the panel to its top, in this order, and the matrix's with them."""

@@ -13,11 +13,15 @@ from msp_verify.algebra.activation import Algebraic, Analytic, Power
 from msp_verify.algebra.cube import Integers
 from msp_verify.algebra.problem import Problem
 from msp_verify.algebra.residues import Residues, check_prime, power, reduce
+from msp_verify.algebra.threads import spreading
 from msp_verify.progress import track
 from msp_verify.rationals import residue
 
 _BLOCK = 1 << 16
 """Neurons are taken in blocks of about this many preactivations, which stay in the cache."""
+
+_PIECE = 512
+"""The neurons that a thread takes at a time."""
 
 Evaluator = Callable[[Integers], NDArray[np.floating]]
 """Takes integers in [0, 2p) to the residues of σ or σ′ there."""
@@ -41,10 +45,16 @@ def modular_weights(problem: Problem, prime: int, points: Sequence[int]) -> Inte
     table = table.reshape(len(high), len(low))
     slope = _evaluator(problem, 1, prime, len(zetas) * problem.size * (problem.steps - 1))
     weights = np.zeros((len(zetas), problem.dimension), np.int64)
-    for step in track(range(problem.steps), "training"):
-        # Every neuron starts at 0, so in the first step one stands for all.
-        neurons = weights if step else weights[:1]
-        weights = (weights + rates * _drift(neurons, table, slope, prime)) % prime
+
+    def advance(neurons: slice) -> None:
+        drift = _drift(weights[neurons], table, slope, prime)
+        weights[neurons] = (weights[neurons] + rates[neurons] * drift) % prime
+
+    if problem.steps:  # every neuron starts at 0, so in the first step one stands for all
+        weights[:] = rates * _drift(weights[:1], table, slope, prime) % prime
+    with spreading(len(zetas) * problem.size) as spread:
+        for _ in track(range(1, problem.steps), "training"):
+            spread(advance, len(zetas), _PIECE)
     return weights
 
 
@@ -59,8 +69,13 @@ def feature_matrix(problem: Problem, prime: int, points: Sequence[int]) -> Resid
     weights = modular_weights(problem, prime, points)
     sigma = _evaluator(problem, 0, prime, len(weights) * problem.size)
     matrix = np.empty((len(weights), problem.size))
-    for block, preactivations in _preactivations(weights, prime):
-        matrix[block] = sigma(preactivations).reshape(-1, problem.size)
+
+    def fill(neurons: slice) -> None:
+        for block, preactivations in _preactivations(weights[neurons], prime):
+            matrix[neurons][block] = sigma(preactivations).reshape(-1, problem.size)
+
+    with spreading(matrix.size) as spread:
+        spread(fill, len(weights), _PIECE)
     return matrix
 
 

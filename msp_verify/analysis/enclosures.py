@@ -28,7 +28,7 @@ class TooLong(Exception):
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A function that stays within ``error`` of some one polynomial in ``polynomial`` on [−1, 1]."""
+    """A function on [−1, 1] within ``error`` of one polynomial from the ball ``polynomial``."""
 
     polynomial: arb_poly
     error: arb
@@ -101,7 +101,7 @@ def gram_matrix(functions: Sequence[Enclosure]) -> arb_mat:
 
 
 def spectral_norm(matrix: arb_mat) -> arb:
-    """The norm of every symmetric matrix in the ball, to about 12 digits if the ball allows.
+    """The norm of (B + Bᵀ)/2 for each B in the ball, to about 12 digits if the ball allows.
 
     For even m, ‖B‖^m ≤ tr B^m ≤ n·‖B‖^m. A huge m is cheap by squaring.
     """
@@ -125,9 +125,13 @@ def least_eigenvalue(matrix: arb_mat) -> arb:
     size, trace = matrix.nrows(), matrix.trace()
     shift = ((_radius(matrix) + trace.abs_upper() * arb(2) ** -ctx.prec) * 2**64).abs_upper()
     identity = arb_mat([[int(i == j) for j in range(size)] for i in range(size)])
-    inverse = (matrix + identity * shift).solve(identity, nonstop=True, algorithm="precond")
-    if all(entry.is_finite() for entry in inverse.entries()):
-        value = 1 / spectral_norm(inverse) - shift
+    shifted = matrix + identity * shift
+    guess = shifted.solve(identity, nonstop=True, algorithm="approx").mid()
+    # Arb's own verified inverse needs half as many bits again on these graded matrices.
+    defect = _size(identity - shifted * guess)
+    if defect < arb(1) / 2:
+        error = arb(0, 2 * defect * _size(guess))
+        value = 1 / (spectral_norm(guess) + error) - shift
         if value.is_finite():
             return value
     return trace.union(0)
@@ -176,3 +180,8 @@ def _rounded(value: arb, *, up: bool) -> Decimal:
 def _radius(matrix: arb_mat) -> arb:
     """A bound on the operator norm of the distance from the midpoint."""
     return sum((entry.rad() for entry in matrix.entries()), arb(0)).abs_upper()
+
+
+def _size(matrix: arb_mat) -> arb:
+    """A bound on the operator norm."""
+    return sum((entry.abs_upper() for entry in matrix.entries()), arb(0)).abs_upper()

@@ -19,6 +19,7 @@ from msp_verify.rationals import rational_text, to_fmpq
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target
 
+MAX_CLASS_STEPS = 1 << 13
 _DOUBTFUL_PASSES = 3
 """How often the precision rises when nothing shows that the kernel is nonsingular."""
 
@@ -111,6 +112,8 @@ def kernel(
     problem = pose(read, stand_in if activation is None else activation, steps)
     phase = _phase(problem, rate, bool(simplified))
     size, radicand = len(phase.classes), read.radicand
+    if size * phase.steps > MAX_CLASS_STEPS:
+        raise LimitError(f"kernel: {size} classes allow at most --steps {MAX_CLASS_STEPS // size}")
     reachable = kernel_rank.reachable_classes(problem, phase.simplified)
     if activation is None and reachable == size:
         # Where the simplified dynamics can do it, its power serves both and gives the order in η.
@@ -125,7 +128,8 @@ def kernel(
         singular, spectrum = _solve(phase, radicand, exponent)
 
     energy = radicand * sum((c * c for _, c in read.terms), Fraction(0))
-    floor = energy - radicand * sum(c.mean**2 * c.size for c in phase.classes) / problem.size
+    kept = sum((part.mean**2 * part.size for part in phase.classes), Fraction(0))
+    floor = energy - radicand * kept / problem.size
     if goal is None:
         goal = floor + (energy - floor) / 100
     with ctx.workprec(128):

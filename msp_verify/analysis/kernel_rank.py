@@ -13,9 +13,9 @@ from typing import Any
 from flint import fmpq_mat, fmpz, fmpz_mat, nmod, nmod_mat
 
 from msp_verify.algebra.activation import Polynomial, Power
+from msp_verify.algebra.problem import Problem
 from msp_verify.analysis.partition import reached
 from msp_verify.analysis.phase_one import PhaseOne, Polynomials
-from msp_verify.algebra.problem import Problem
 from msp_verify.rationals import to_fmpq
 
 SERIES_LENGTH = 1024
@@ -83,9 +83,10 @@ def modular_pivots(phase: PhaseOne, radicand: int = 1) -> list[int]:
     gives none where that costs too much.
     """
     if phase.simplified:
-        phase, radicand, length = replace(phase, eta=Fraction(1)), 1, SERIES_LENGTH
+        phase, radicand = replace(phase, eta=Fraction(1)), 1
+        lengths: list[int | None] = [4 * len(phase.classes), SERIES_LENGTH]
     elif len(phase.classes) * phase.degree <= MAX_MODULAR_TERMS:
-        length = None
+        lengths = [None]
     else:
         return []
     denominators = {value.denominator for value in (phase.eta, *_rationals(phase))}
@@ -94,14 +95,18 @@ def modular_pivots(phase: PhaseOne, radicand: int = 1) -> list[int]:
         for p in primes()
         if all(d % p for d in denominators) and pow(radicand, p // 2, p) == 1  # Euler's criterion
     )
-    ring = Polynomials(prime, length, nmod(radicand, prime).sqrt())
-    return _pivots(nmod_mat(_rows(phase.features(ring)), prime))
+    for length in lengths:
+        ring = Polynomials(prime, length, nmod(radicand, prime).sqrt())
+        pivots = _pivots(nmod_mat(_rows(phase.features(ring)), prime))
+        if len(pivots) == len(phase.classes):
+            break
+    return pivots
 
 
 def least_power(phase: PhaseOne, radicand: int) -> Power:
     """The first (1 + x)^L at which the features are seen to have the greatest rank."""
     size = len(phase.classes)
-    best, best_rank = _power(1), 0
+    best, best_rank = _power(1), -1
     for degree in (*range(1, size + 1), max(size - 1, 1) ** 2):
         trial = replace(phase, activation=_power(degree))
         if trial.degree + 1 < size or structural_defect(trial, size):

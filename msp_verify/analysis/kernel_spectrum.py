@@ -1,7 +1,7 @@
 """The kernel's extreme eigenvalues by ball arithmetic, at a precision that is affordable."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import log2
 
@@ -19,8 +19,9 @@ from msp_verify.analysis.enclosures import (
 from msp_verify.analysis.phase_one import PhaseOne
 from msp_verify.errors import LimitError
 from msp_verify.progress import track
+from msp_verify.rationals import to_fmpq
 
-MAX_WORK = 3e11
+MAX_WORK = 2e11
 """For one pass, in the units of ``_affordable_length``: a few minutes."""
 MAX_MAGNITUDE = 3_000_000
 """The bits in the exponent of a reported number."""
@@ -50,6 +51,7 @@ def spectra(phase: PhaseOne, radicand: int, exponent: int) -> Iterator[Spectrum]
     smallness = _smallness(phase, radicand)
     sigma_bits = phase.activation.degree.bit_length()
     precision = 192 + 2 * sigma_bits + int(2 * exponent * (smallness + 2))
+    precision += _growth(phase, radicand)
     while True:
         length = _affordable_length(phase, precision)
         try:
@@ -64,7 +66,7 @@ def spectra(phase: PhaseOne, radicand: int, exponent: int) -> Iterator[Spectrum]
         except TooLong:
             raise LimitError(
                 f"kernel: {len(phase.classes)} classes with {phase.activation.text}, "
-                f"{phase.steps} steps and this η need {precision} bits on too many terms. "
+                f"{phase.steps} steps and this η need too many terms and digits. "
                 f"{_advice(phase, smallness)}; verify decides whether λ_min > 0 without the kernel"
             ) from None
         yield spectrum
@@ -100,6 +102,32 @@ def _smallness(phase: PhaseOne, radicand: int) -> float:
         return 0
     dimension = len(phase.classes[0].point)
     return max(0, log2(step.denominator * dimension) - log2(step.numerator) - log2(radicand) / 2)
+
+
+def _growth(phase: PhaseOne, radicand: int) -> int:
+    """About log₂ of the largest feature at a = ±1, in the simplified dynamics, and at least 0."""
+    simple = replace(phase, simplified=True)
+    with ctx.workprec(64 + phase.activation.degree.bit_length()):
+        ends = [f for a in (-1, 1) for f in simple.features(_Neuron(arb(a), arb(radicand).sqrt()))]
+        bits = sum((f.abs_upper() for f in ends), arb(1)).log_base(2)
+    return int(float(bits)) if bits < MAX_MAGNITUDE else MAX_MAGNITUDE
+
+
+@dataclass(frozen=True)
+class _Neuron:
+    """The ring of values at one a, which cannot tell the network's output."""
+
+    variable: arb
+    root: arb
+
+    def scalar(self, value: Fraction | int) -> arb:
+        return arb(to_fmpq(value))
+
+    def multiply(self, left: arb, right: arb) -> arb:
+        return left * right
+
+    def output(self, feature: arb) -> arb:
+        return arb.nan()
 
 
 def _affordable_length(phase: PhaseOne, precision: int) -> int:

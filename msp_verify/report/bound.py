@@ -85,6 +85,13 @@ def markdown(result: Bound) -> str:
 
 def _rows(result: Bound, show: Callable[[Fraction | int], str]) -> list[list[str]]:
     return [
-        list(map(show, (p.degree, p.terms, p.energy, p.spread, p.sets, p.risk(result.samples))))
+        [
+            str(p.degree),
+            str(p.terms),
+            show(p.energy),
+            show(p.spread),
+            show(p.sets),
+            show(p.risk(result.samples)),
+        ]
         for p in result.degrees
     ]

@@ -245,7 +245,8 @@ def vanilla_step(work: Workings) -> Section | None:
         state = "$m_{#r} = 0$" if proved else "$m_{#r}$ was not separated from 0"
         need = "The limit of the rescaled kernel needs all of $m_0, …, m_P$ to be nonzero, but "
         blocks.append(prose(f"{need}{state}.", r=r))
-    return Section("The vanilla staircase in continuous time", blocks, ours("lowest-term"))
+    source = ("the paper's argument for this case; in this form, ", *ours("lowest-term"))
+    return Section("The vanilla staircase in continuous time", blocks, source)
 
 
 def _gram_matrix(work: Workings, names: list[Formula], determinant: Surd | None) -> list[Block]:

@@ -39,7 +39,6 @@ def _option(name: str, metavar: str, meaning: str, default: str) -> Callable[[Co
 @_option("--penalty-a", "λ", "Ridge penalty on the second layer.", "0")
 @_option("--penalty-w", "λ", "Ridge penalty on the first layer.", "0")
 @_option("--nodes", "N", "Quadrature nodes for the output weight a.", "128")
-@_option("--gaussian-nodes", "N", "Quadrature nodes for the smoothing.", "16")
 @click.option("--dim", metavar="D", help="Also run one-pass SGD in this dimension.")
 @_option("--width", "N", "SGD's number of neurons.", "100")
 @_option("--batch", "B", "SGD's batch size.", "10·D")

@@ -12,7 +12,12 @@ from msp_verify.analysis.simulation.result import Simulation
 from msp_verify.analysis.simulation.trajectory import Trajectory
 from msp_verify.report.figures import FilePath, check_plot_path, new_figure, save_figure
 from msp_verify.report.notation import variable_latex
-from msp_verify.report.simulation_text import leading_names, short_rational, target_coefficients
+from msp_verify.report.simulation_text import (
+    leading_names,
+    onset,
+    short_rational,
+    target_coefficients,
+)
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, without the yellow.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
@@ -26,8 +31,8 @@ def plot(result: Simulation, path: FilePath | None) -> Any:
     """Draw the figure, and save it if there is a path."""
     if path is not None:
         check_plot_path(path)
-    figure = new_figure(8, 3.1)
-    left, right = figure.subplots(1, 2, sharex=True)
+    figure = new_figure(8, 3.3)
+    left, right = figure.subplots(1, 2, sharex=True, gridspec_kw={"wspace": 0.06})
     _draw_risk(left, result)
     _draw_coefficients(right, result)
     for axes in (left, right):
@@ -44,7 +49,7 @@ def _draw_risk(axes: Any, result: Simulation) -> None:
     name = "dimension-free flow" if result.schedule == "joint" else "two-phase schedule"
     flow.set_label(name + _ending(result))
     if sgd is not None:
-        runs = f", {len(sgd.runs)} runs" if len(sgd.runs) > 1 else ""
+        runs = f", mean and range of {len(sgd.runs)} runs" if len(sgd.runs) > 1 else ""
         mean.set_label(f"SGD, $d = {sgd.dim}${runs}{_ending(sgd)}")
     label = f"proved floor: {short_rational(result.risk_floor)}"
     axes.axhline(floor, color=_COLOURS[5], linewidth=1, linestyle=":", label=label, zorder=3)
@@ -54,7 +59,7 @@ def _draw_risk(axes: Any, result: Simulation) -> None:
     top = min(max(axes.dataLim.y1, start), 2 * start)
     axes.set_ylim(-0.04 * top, 1.05 * top)
     axes.set_ylabel("risk")
-    axes.legend(loc="best", **_LEGEND)
+    axes.figure.legend(loc="outside upper left", ncols=3, **_LEGEND)
 
 
 def _draw_coefficients(axes: Any, result: Simulation) -> None:
@@ -118,10 +123,11 @@ def _points(run: Trajectory, values: Floats) -> tuple[Floats, Floats]:
 
 def _draw_time_axis(axes: Any, result: Simulation) -> None:
     times = np.union1d(result.time[1:], [] if result.sgd is None else result.sgd.time[1:])
-    first, last = (times[0], times[-1]) if len(times) else (0.1, 1)
-    first = min(first, last / 10)
+    last = times[-1] if len(times) else 10
+    first = min(onset(result), last / 10)
     axes.set_xlim(first, last)
     axes.set_xscale("log")
+    axes.tick_params(which="minor", labelbottom=False)
     if last > 1e100:  # matplotlib's own ticks would overflow
         powers = np.arange(0, np.log10(last) + 1e-9, 50).astype(int)
         powers = powers[powers >= np.log10(first)]

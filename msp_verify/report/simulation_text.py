@@ -64,6 +64,17 @@ def short_rational(value: Fraction) -> str:
     return text if len(text) <= 20 else f"about {arb(to_fmpq(value)).str(6, radius=False)}"
 
 
+def onset(result: Simulation) -> float:
+    """The time from which the curves are worth showing: the risk has hardly moved before it."""
+    if result.sgd is not None and len(result.sgd.time) > 1:
+        latest = result.sgd.time[1]
+    else:
+        latest = result.time[-1] / 100 if len(result.time) > 1 else 1
+    still = np.logical_and.accumulate(np.isclose(result.risk, result.risk[:1], rtol=0.003, atol=0))
+    quiet = result.time[still & (result.time <= latest)]
+    return float(max([*quiet, *result.time[1:2]], default=0) or latest)
+
+
 def target_coefficients(result: Simulation) -> dict[str, float]:
     """The target's value of each recorded coefficient."""
     target = result.target
@@ -134,7 +145,7 @@ def _risks(result: Simulation) -> Table:
     """A few times, spread evenly in the logarithm, at which every run was recorded."""
     columns = _columns(result)
     times = result.time if result.sgd is None else result.sgd.time
-    marks = np.geomspace(times[1], times[-1], _ROWS) if len(times) > 1 else times
+    marks = np.geomspace(onset(result), times[-1], _ROWS) if len(times) > 1 else times
     chosen = {times[np.abs(times - mark).argmin()] for mark in marks}
     rows = []
     for time in sorted({0, *chosen, *(run.time[-1] for run in columns.values())}):
@@ -163,13 +174,12 @@ def _remarks(result: Simulation) -> Iterator[Paragraph]:
     yield from ((sentence,) for sentence in stoppages(result))
     error, sgd, phases = result.quadrature_error, result.sgd, result.two_phase
     if error is not None:
-        advice = "; more --nodes would lower it" if error > result.risk[0] / 200 > 0 else ""
-        yield (
-            f"Quadrature error in the risk: about {error:.1g}, by a run on fewer nodes{advice}.",
-        )
+        size = f"about {error:.1g}" if error > 1e-12 else "below 1e-12"
+        advice = "; more --nodes would lower it" if error > max(result.risk[0] / 200, 1e-12) else ""
+        yield (f"Quadrature error in the risk: {size}, by a run on fewer nodes{advice}.",)
     elif result.status == "complete":
         yield ("The quadrature error is unknown, as a run on fewer nodes ended early.",)
-    if sgd is not None:
+    if sgd is not None and sgd.status == result.status == "complete":
         yield (f"SGD's risk is within {risk_distance(result, sgd):.2g} of the flow's.",)
         if sgd.risk.min() < 0.9 * float(result.risk_floor):
             yield (

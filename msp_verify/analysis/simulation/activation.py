@@ -1,25 +1,22 @@
 """σ and σ′ on numpy arrays, and their averages over a Gaussian."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from numpy.polynomial.polynomial import polyder, polyval
 from numpy.typing import NDArray
 
-from msp_verify.algebra.activation import Activation, Analytic, Power, read_activation
-from msp_verify.algebra.expression import evaluate
+from msp_verify.algebra.activation import Activation, Analytic, read_activation
+from msp_verify.algebra.expression import derivative
+from msp_verify.algebra.expression_parser import parse_expression
+from msp_verify.analysis.simulation.program import Program
 from msp_verify.errors import InputError, LimitError
 
 MAX_DEGREE = 100
-_BLOCK = 8192
+_BLOCK = 15_000
 
 Floats = NDArray[np.float64]
-Smoothed = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
-"""(r, s) ↦ E σ(x), E σ′(x) and E σ′(x)·G for x = r + sG. Row j of r goes with s[j]."""
 
 
 @dataclass(frozen=True)
@@ -56,41 +53,30 @@ def read_trainable(text: str, dimension: int) -> Activation | Relu:
 def value_and_slope(activation: Activation | Relu, x: Floats) -> tuple[Floats, Floats]:
     """σ(x) and σ′(x).
 
-    >>> value_and_slope(Power("power:2", 2), np.array([2.0]))
+    >>> value_and_slope(read_trainable("power:2", 1), np.array([2.0]))
     (array([9.]), array([6.]))
     """
     if isinstance(activation, Relu):
         return np.maximum(x, 0), (x > 0).astype(float)
-    if isinstance(activation, Power):
-        lower = np.ones_like(x) if activation.degree == 1 else _power(1 + x, activation.degree - 1)
-        return lower * (1 + x), lower * activation.degree
-    if isinstance(activation, Analytic):
-        functions = {name: _remembering(function) for name, function in _FUNCTIONS.items()}
-        value = evaluate(activation.expression, x, np.float64, functions)
-        slope = evaluate(activation.slope, x, np.float64, functions)
-        return np.broadcast_to(value, x.shape), np.broadcast_to(slope, x.shape)
-    coefficients = [float(c) for c in activation.coefficients] or [0.0]
-    return np.asarray(polyval(x, coefficients)), np.asarray(polyval(x, polyder(coefficients)))
+    value, slope = _program(activation.text)(x)
+    return value, slope
 
 
-def smoothed(activation: Activation | Relu, count: int) -> Smoothed:
-    """The Gaussian averages: in closed form for ReLU, else on ``count`` Gauss–Hermite nodes."""
+def smoothed(activation: Activation | Relu, r: Floats, s: Floats, count: int) -> Floats:
+    """E σ(x), E σ′(x) and E σ″(x) = E[σ′(x)·G]/s for x = r + sG. Row j of r goes with s[j].
+
+    ReLU has a closed form. Any other σ is averaged over ``count`` Gauss–Hermite nodes.
+    """
     if isinstance(activation, Relu):
-        return partial(_smoothed_relu, activation.rounding)
-    nodes, weights = hermegauss(count)
-    weights /= weights.sum()
-    rule = np.stack([weights, weights * nodes])
-
-    def averages(r: Floats, s: Floats) -> tuple[Floats, Floats, Floats]:
-        centres, spreads = r.ravel(), np.repeat(s, r.shape[1])
-        result = np.empty((3, r.size))
-        for block in blocks(r.size, count):
-            x = centres[block] + nodes[:, None] * spreads[block]
-            value, slope = value_and_slope(activation, x)
-            result[0, block], result[1:, block] = weights @ value, rule @ slope
-        value, slope, tilt = result.reshape(3, *r.shape)
-        return value, slope, tilt
-
+        return _smoothed_relu(r, np.hypot(s, activation.rounding)[:, None])
+    nodes, rule = _gauss_hermite(count)
+    averages = np.empty((3, *r.shape))
+    flat = averages.reshape(3, -1)
+    centres, spreads = r.ravel(), np.repeat(s, r.shape[1])
+    for block in blocks(r.size, count):
+        value, slope = value_and_slope(activation, centres[block] + nodes * spreads[block])
+        flat[0, block], flat[1:, block] = rule[0] @ value, rule @ slope
+    flat[2] /= spreads
     return averages
 
 
@@ -100,38 +86,23 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, start + length) for start in range(0, count, length)]
 
 
-def _smoothed_relu(rounding: float, r: Floats, s: Floats) -> tuple[Floats, Floats, Floats]:
+@cache
+def _gauss_hermite(count: int) -> tuple[Floats, Floats]:
+    """The nodes as a column, and the weights for E f(G) and for E[f(G)·G] as rows."""
+    nodes, weights = hermegauss(count)
+    return nodes[:, None], np.stack([weights, weights * nodes]) / weights.sum()
+
+
+def _smoothed_relu(r: Floats, s: Floats) -> Floats:
     from scipy.special import ndtr
 
-    spread = np.hypot(s, rounding)[:, None]
-    positive = ndtr(r / spread)
-    density = np.exp(-0.5 * (r / spread) ** 2) / np.sqrt(2 * np.pi)
-    return r * positive + spread * density, positive, density * s[:, None] / spread
+    positive, density = ndtr(r / s), np.exp(-0.5 * (r / s) ** 2) / np.sqrt(2 * np.pi)
+    return np.stack([r * positive + s * density, positive, density / s])
 
 
-def _power(base: Floats, exponent: int) -> Floats:
-    """By squaring, since numpy's ``**`` is slow on negative bases."""
-    if exponent == 1:
-        return base
-    half = _power(base * base, exponent // 2)
-    return half * base if exponent % 2 else half
-
-
-def _remembering(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """σ′ repeats the calls that σ makes, and comparing arguments is cheaper than calling again."""
-    last: list[Any] = []
-
-    def call(x: Any) -> Any:
-        if not last or not np.array_equal(last[0], x):
-            last[:] = x, function(x)
-        return last[1]
-
-    return call
-
-
-_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "exp": np.exp,
-    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
-    "tanh": np.tanh,
-}
+@lru_cache(maxsize=4)
+def _program(text: str) -> Program:
+    """σ and σ′. The text is the key because it hashes faster than the tree."""
+    name, _, degree = text.partition(":")
+    node = parse_expression(f"(1+x)^{degree}" if name == "power" else text)
+    return Program([node, derivative(node)])

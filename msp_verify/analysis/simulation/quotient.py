@@ -51,16 +51,17 @@ class Quotient:
     @property
     def means(self) -> Floats:
         """E[h | class]."""
-        return np.array(self.exact_means, float) * sqrt(self.radicand)
+        return np.asarray(np.array(self.exact_means, float) * sqrt(self.radicand))
 
     @property
     def points(self) -> Floats:
         """Each class's mean point, in the coordinates of ``frame``."""
-        return np.asarray(self.sums / self.sizes[:, None] @ self.frame.T)
+        points: Floats = self.sums / self.sizes[:, None] @ self.frame.T
+        return points
 
     def risk(self, residuals: Floats) -> Floats:
         """The risk for each row of E[h | class] − f̂."""
-        return float(self.floor) + residuals**2 @ self.shares
+        return np.asarray(float(self.floor) + residuals**2 @ self.shares)
 
     def characters(self, supports: Sequence[Support]) -> Floats:
         """χ_S(z), with a row for each point z and a column for each S."""

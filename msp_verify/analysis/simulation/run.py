@@ -1,5 +1,7 @@
 """``simulate``: check the options, train, and fetch the proved verdict."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 
 from msp_verify.algebra.activation import Activation
@@ -23,11 +25,12 @@ from msp_verify.analysis.simulation.settings import (
 from msp_verify.analysis.simulation.trajectory import Monomials, log_times, step_times
 from msp_verify.analysis.simulation.two_phase import run_two_phase
 from msp_verify.errors import InputError, LimitError
+from msp_verify.prover.result import verify
 from msp_verify.report.notation import monomial_text
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target
 
-_RECORDS = 200
+_RECORDS = 241
 _SGD_RECORDS = 80
 _QUICK_POINTS = 64
 """Up to here the simulated activation's own verdict takes little time."""
@@ -43,7 +46,6 @@ def simulate(
     penalty_a: Quantity | None = None,
     penalty_w: Quantity | None = None,
     nodes: Quantity | None = None,
-    gaussian_nodes: Quantity | None = None,
     dim: Quantity | None = None,
     width: Quantity | None = None,
     batch: Quantity | None = None,
@@ -57,9 +59,9 @@ def simulate(
     """Train a two-layer network on the target. The run is evidence and not proof.
 
     ``schedule="joint"`` follows the dimension-free flow of both layers up to ``time`` (1000), from
-    ``smoothing`` (1), with the ridge penalties ``penalty_a`` and ``penalty_w`` (0), on ``nodes``
-    (128) × ``gaussian_nodes`` (16) quadrature nodes. ``dim`` adds ``repeats`` (1) runs of one-pass
-    SGD in that dimension: ``width`` (100), ``batch`` (10·dim), ``step`` (1/2) and ``seed`` (0).
+    ``smoothing`` (1), with the ridge penalties ``penalty_a`` and ``penalty_w`` (0). Its quadrature
+    has ``nodes`` (128) in a, and as many in G as it needs. ``dim`` adds ``repeats`` (1)
+    runs of SGD, with ``width`` (100), ``batch`` (10·dim), ``step`` (1/2) and ``seed`` (0).
 
     ``schedule="two-phase"`` is the proof's: ``steps`` (P) first-layer steps of size ``eta`` (1/10),
     then second-layer steps of size ``step`` up to ``time``, both chosen from the kernel by default.
@@ -71,7 +73,7 @@ def simulate(
     >>> run.verdict, run.risk_floor, round(float(run.risk[-1]), 2)
     ('not-learnable', Fraction(1, 1), 1.0)
 
-    Abbe, Boix-Adserà and Misiakiewicz (COLT 2022): the flow is Eq. 9, and Theorem 5 ties it to SGD.
+    Abbe, Boix-Adserà and Misiakiewicz (COLT 2022): the flow is Eq. 9, tied to SGD by Theorems 5, 6.
     """
     read = as_target(target)
     sigma = read_trainable(activation, len(read.variables))
@@ -89,12 +91,11 @@ def simulate(
             penalty_a=real("penalty_a", penalty_a, 0.0, "0", "1e6"),
             penalty_w=real("penalty_w", penalty_w, 0.0, "0", "1e6"),
             nodes=count,
-            gaussian_nodes=whole("gaussian_nodes", gaussian_nodes, 16, 4, 256),
         )
         if dim is None:
             refuse("is for SGD, which needs --dim", step=step, **sgd_options)
         training = None if dim is None else _training(read, dim, step, **sgd_options)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), _one_thread():
             population, runs = _joint(classes, sigma, settings, training, monomials)
     elif schedule == "two-phase":
         refuse(
@@ -102,7 +103,6 @@ def simulate(
             smoothing=smoothing,
             penalty_a=penalty_a,
             penalty_w=penalty_w,
-            gaussian_nodes=gaussian_nodes,
             dim=dim,
             **sgd_options,
         )
@@ -137,6 +137,15 @@ def simulate(
     )
 
 
+def _one_thread() -> AbstractContextManager[object]:
+    """On matrices this small BLAS's threads gain little, and on a busy machine they lose much."""
+    import scipy.linalg  # noqa: F401  (the limit reaches only libraries that are loaded)
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
+
+
 def _monomials(target: Target, classes: Quotient, every: bool) -> Monomials:
     supports = [support for support, _ in target.terms]
     if every:
@@ -169,7 +178,7 @@ def _joint(
 ) -> tuple[Population, sgd.SGDRuns | None]:
     if isinstance(activation, Relu) and not dynamics.smoothing:
         raise InputError("relu has no slope at 0, so it needs a --smoothing above 0")
-    times = log_times(min(0.1, dynamics.time / 100), dynamics.time, _RECORDS)
+    times = log_times(min(0.001, dynamics.time / 100), dynamics.time, _RECORDS)
     if training is None:
         return run_flow(classes, activation, dynamics, times, monomials), None
     sgd.check_size(training, dynamics.time, _SGD_RECORDS)
@@ -182,8 +191,6 @@ def _verdict(
     target: Target, classes: Quotient, activation: Activation | Relu, steps: int | None
 ) -> tuple[str, str]:
     """The proved verdict, and the activation that it was proved with."""
-    from msp_verify import verify
-
     quick = len(classes.labels) <= _QUICK_POINTS
     if quick and not classes.floor and not isinstance(activation, Relu):
         try:
@@ -191,5 +198,5 @@ def _verdict(
         except LimitError:
             own = "inconclusive"
         if own == "learnable":
-            return str(own), activation.text
-    return str(verify(target, check=False).verdict), "power"
+            return own, activation.text
+    return verify(target, check=False).verdict, "power"

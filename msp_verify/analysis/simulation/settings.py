@@ -18,7 +18,6 @@ class Dynamics:
     penalty_a: float
     penalty_w: float
     nodes: int
-    gaussian_nodes: int
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ def test_the_statement():
     assert "is cited from Abbe" in check(VALID["minor"])
     assert "python-flint, for ball arithmetic" in check(VALID["balls"])
     assert "not a claim on the stated coefficients: almost every" in check(VALID["witness"])
-    assert "applied to the classes" in check(VALID["quotient"])
+    assert "from single points to classes" in check(VALID["quotient"])
     assert "h = -3 on" in check(VALID["constant"])
 
 
@@ -191,7 +191,7 @@ def test_max_work_refuses_before_any_rule_runs(monkeypatch):
 
 
 def test_too_many_subset_sums_are_refused():
-    terms = {(i,): Fraction(3**i) for i in range(1, 23)}
+    terms = {(i,): Fraction(2**30 + 2**i) for i in range(1, 23)}
     evidence = entry("leading-terms-distinct", prime=str(2**61 - 1), count=str(2**22))
     with pytest.raises(UnableToCheck, match="subset sums in a group"):
         check(certificate(terms, UNDECIDED, closure(*range(1, 23)), evidence))

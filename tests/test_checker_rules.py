@@ -157,6 +157,15 @@ FORGERIES = {
         (changed("leading", (SIGMA, "x+x^2")), "kind power"),
         (changed("leading", ("problem.steps", 1)), "the count is not"),
         (twins(entry("leading-terms-distinct", prime=str(PRIME), count="16")), "the count is not"),
+        (
+            certificate(
+                {(1,): 1, (2,): 2, (3,): 3},
+                UNDECIDED,
+                closure(1, 2, 3),
+                entry("leading-terms-distinct", prime=str(PRIME), count="8"),
+            ),
+            "the count is not",
+        ),
     ],
     "leading-terms-binary": [
         (twins(BINARY), "orders are not"),

@@ -90,7 +90,8 @@ class Cube:
         inverses = np.array([pow(b, -1, prime) for b in bottoms.tolist()], np.int64)
         table = np.zeros(1 << self.dimension, np.int64)
         table[self._masks] = tops * inverses[which] % prime
-        return np.remainder(walsh_transform(table), prime)
+        walsh_transform(table)
+        return table % prime
 
     @cached_property
     def height(self) -> int:

@@ -56,12 +56,14 @@ def leading_coefficients(
     tight: Tight, steps: int, weight: Callable[[Fraction, int], Any]
 ) -> list[Any]:
     """The c_i^steps, in the ring into which ``weight(α_S, |S|)`` puts α_S·m_|S|."""
-    feeds = [[(others, weight(c, len(others) + 1)) for others, c in sets] for sets in tight]
-    leading = [weight(Fraction(0), 0)] * len(tight)
+    feeds = [
+        (i, others, weight(coefficient, len(others) + 1))
+        for i, sets in enumerate(tight)
+        for others, coefficient in sets
+    ]
+    leading = dict.fromkeys((i for i, _, _ in feeds), zero := weight(Fraction(0), 0))
     for _ in track(range(steps), "leading terms"):
-        old = leading.__getitem__
-        leading = [
-            sum([prod(map(old, others), start=factor) for others, factor in sets], current)
-            for current, sets in zip(leading, feeds)
-        ]
-    return leading
+        old = leading.copy().__getitem__
+        for i, others, factor in feeds:
+            leading[i] += prod(map(old, others), start=factor)
+    return [leading.get(i, zero) for i in range(len(tight))]

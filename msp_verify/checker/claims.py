@@ -21,6 +21,7 @@ class Verified:
 
     certificate: dict[str, Any]
     findings: dict[str, Finding]
+    analytic: bool
 
 
 def verify(certificate: Any, max_work: float) -> Verified:
@@ -53,7 +54,7 @@ def verify(certificate: Any, max_work: float) -> Verified:
         for key, claim in claims.items():
             if type(claim) is not type(derived[key]) or claim != derived[key]:
                 require(False, f"{key}: the evidence gives {brief(str(derived[key]))}")
-    return Verified(certificate, findings)
+    return Verified(certificate, findings, problem.sigma.kind == "analytic")
 
 
 def derive(problem: Problem, findings: dict[str, Finding]) -> dict[str, Any]:

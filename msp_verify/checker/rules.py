@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import accumulate
 from math import comb, prod
 from typing import Any
 
@@ -216,6 +217,13 @@ def leading_coefficients(problem: Problem, m: list[Any], p: int | None = None) -
     return c
 
 
+def spread(group: list[int], unit: int, p: int) -> bool:
+    """Whether the group's sizes, in this unit, are superincreasing. Its subset sums then differ."""
+    inverse = pow(unit, -1, p)
+    sizes = sorted(min(c * inverse % p, -c * inverse % p) for c in group)
+    return all(size > total for size, total in zip(sizes[1:], accumulate(sizes)))
+
+
 @rule(POWER, lower_bound=True)
 def leading_terms_distinct(problem: Problem, prime: int, count: int) -> Finding:
     c = leading_coefficients(problem, problem.sigma.derivatives(problem.P + 1, prime), prime)
@@ -224,6 +232,9 @@ def leading_terms_distinct(problem: Problem, prime: int, count: int) -> Finding:
         groups[order].append(c[i])
     found, formed = 1, 0
     for group in groups.values():
+        if 0 not in group and len(group) < 64 and any(spread(group, u, prime) for u in group):
+            found *= 2 ** len(group)
+            continue
         sums = {0}
         for coefficient in group:
             formed += len(sums)

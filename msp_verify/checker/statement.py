@@ -62,7 +62,9 @@ def statement(verified: Verified) -> str:
         "verdict": VERDICTS[claims["verdict"]],
     }
     if claims["verdict"] == "learnable" and claims["determinant"] == "zero":
-        lines["verdict"] += " Its argument is applied to the classes in place of single points."
+        lines["verdict"] += " Its extension from single points to classes is msp-verify's own."
+    if claims["verdict"] == "learnable" and verified.analytic:
+        lines["verdict"] += " Its extension to analytic activations is msp-verify's own."
     if "generic" in claims:
         lines["generic"] = f"not a claim on the stated coefficients: {GENERIC[claims['generic']]}"
     lines["rules"] = ", ".join(verified.findings)

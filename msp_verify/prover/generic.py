@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
+from msp_verify.algebra.cube import MAX_DIMENSION
 from msp_verify.algebra.problem import Problem
 from msp_verify.errors import LimitError
 from msp_verify.prover.distinct_powers import separates
@@ -15,8 +16,10 @@ from msp_verify.prover.upper_bounds import activation_bounds
 from msp_verify.rationals import rational_text
 from msp_verify.target.model import Support
 
-_SINGLE_CHANGES_UP_TO = 5
-"""Up to this P, a repair first tries to change one coefficient alone."""
+# Limits on P for how hard a repair looks for a simple change.
+_EVERY_SINGLE_CHANGE = 5
+_QUICK_ON_CUBE = 12
+_QUICK_SPARSE = 500
 
 
 def with_generic(proof: Proof) -> Proof:
@@ -77,19 +80,21 @@ def _could_be_regular(proof: Proof) -> bool:
 
 def _small_changes(proof: Proof) -> Iterator[dict[Support, Fraction]]:
     """New coefficients for sets of the minimal chain, from the simplest change on."""
-    dimension, chain = proof.problem.dimension, proof.closure.chain[::-1]
+    problem, chain = proof.problem, proof.closure.chain
     members = set(chain)
-    old = {support: c for support, c in proof.problem.target.terms if support in members}
-    cheap = (
-        separates(proof.problem.activation, proof.problem.size)
-        and len(proof.problem.target.terms) <= 1 << 12
+    old = {support: c for support, c in problem.target.terms if support in members}
+    # Each try is a whole proof, so where one is slow only the surest change is tried.
+    quick = (
+        problem.dimension <= _QUICK_ON_CUBE or MAX_DIMENSION < problem.dimension <= _QUICK_SPARSE
     )
-    if dimension <= _SINGLE_CHANGES_UP_TO:
-        yield from ({support: old[support] * Fraction(101, 100)} for support in chain)
-    elif cheap:
-        yield from ({s: old[s] * Fraction(101, 100)} for s in (chain[0], chain[-1]))
+    quick &= separates(problem.activation, problem.size)
+    if problem.dimension <= _EVERY_SINGLE_CHANGE:
+        singles = chain[::-1]
+    else:
+        singles = (chain[-1], chain[0]) if quick else ()
+    yield from ({support: old[support] * Fraction(101, 100)} for support in singles)
     rng = Random(0)
-    for digits in (4, 15) if cheap else (15,):
+    for digits in (4, 15) if singles or problem.dimension > MAX_DIMENSION else (6,):
         yield {
             support: old[support] * (1 + Fraction(1 + below(rng, 10 ** (digits - 2)), 10**digits))
             for support in chain

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from math import prod
+from itertools import accumulate
 from typing import Any
 
 from flint import arb, ctx, nmod
@@ -20,7 +20,7 @@ from msp_verify.rationals import rational_text, residue, to_fmpq
 _MAX_PRODUCTS = 5 * 10**7
 """Multiplications in the recurrence for the leading coefficients; a tenth of it for balls."""
 _MAX_SUMS = 1 << 20
-_MAX_SUMS_FORMED = 1 << 24
+_MAX_SUMS_FORMED = 1 << 23
 _ATTEMPTS = 2
 """A prime of 62 bits is unlucky only by design."""
 
@@ -74,19 +74,38 @@ def _leading_mod(tight: Tight, steps: int, m: list[int], prime: int) -> list[int
 
 def _distinct_preactivations(order_of: list[int | None], leading: list[int], prime: int) -> int:
     """The product, over the orders, of the number of distinct subset sums."""
-    groups: dict[int, set[int]] = defaultdict(lambda: {0})
-    formed = 0
+    groups = defaultdict(list)
     for order, c in zip(order_of, leading):
         if order is not None:
-            sums = groups[order]
-            formed += 2 * len(sums)
+            groups[order].append(c)
+    count, formed = 1, 0
+    for order, group in groups.items():
+        if _superincreasing(group, prime):
+            count <<= len(group)
+            continue
+        sums = {0}
+        for c in group:
+            formed += len(sums)
             sums.update([(total + c) % prime for total in sums])
             if len(sums) > _MAX_SUMS or formed > _MAX_SUMS_FORMED:
                 raise Unaffordable(
-                    f"{order_of.count(order)} weights start at order {rational_text(order)} in ζ, "
+                    f"{len(group)} weights start at order {rational_text(order)} in ζ, "
                     "too many to compare all their signed sums"
                 )
-    return prod(map(len, groups.values()))
+        count *= len(sums)
+    return count
+
+
+def _superincreasing(group: list[int], prime: int) -> bool:
+    """Whether, in units of one of them, each residue's size exceeds the sum of the smaller ones."""
+    if len(group) > prime.bit_length() or not all(group):
+        return False
+    for unit in group:
+        residues = [c * pow(unit, -1, prime) % prime for c in group]
+        sizes = sorted(min(r, prime - r) for r in residues)
+        if all(size > below for size, below in zip(sizes[1:], accumulate(sizes))):
+            return True
+    return False
 
 
 def _binary_by_balls(problem: Problem, sigma: Analytic, tight: Tight) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ def check_cost(problem: Problem, neurons: int) -> None:
 
 
 def modular_minor(problem: Problem, rows: Sequence[int], neurons: int) -> Iterator[Finding]:
-    """The largest nonsingular minor within some ascending rows of M, mod one prime after another."""
+    """The largest nonsingular minor within these ascending rows, mod one prime after another."""
     check_cost(problem, neurons)
     attempts = 2 if neurons * problem.size > _LARGE else sampling.ATTEMPTS
     for prime in sampling.primes(problem, sampling.SMALL_PRIME, attempts):

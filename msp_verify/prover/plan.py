@@ -41,7 +41,7 @@ def prove(problem: Problem, method: str = "auto") -> Proof:
         if separates(problem.activation, plan.proof.high):
             plan.attempt(distinct_powers(problem))
         plan.visit_cube()
-        if not literal or plan.proof.high < problem.size and not plan.proof.low:
+        if not literal or (plan.proof.high < problem.size and not plan.proof.low):
             plan.attempt(_minor(plan.proof, whole=False))
         if not isinstance(problem.activation, Analytic):
             plan.attempt(exact_rank(problem))

@@ -45,7 +45,7 @@ def variable_latex(name: str) -> str:
 
 def rational_latex(value: Fraction | int) -> str:
     """A rational in math mode."""
-    top, _, bottom = rational_text(abs(value)).partition("/")
+    top, _, bottom = rational_text(value).lstrip("-").partition("/")
     return "-" * (value < 0) + (rf"\frac{{{top}}}{{{bottom}}}" if bottom else top)
 
 

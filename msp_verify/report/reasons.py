@@ -15,9 +15,9 @@ from msp_verify.rationals import rational_text
 _LONG = 24
 _UPPER = {
     "closure": "only the coordinates in the closure move",
-    "symmetry": "the weights are symmetric",
+    "symmetry": "symmetric weights give only that many distinct preactivations",
     "closed-subspace": "the weights stay in V*",
-    "reachable-subspace": "these steps keep the weights in a subspace W_K with that many classes",
+    "reachable-subspace": "the weights reach only W_K, with that many classes",
     "low-degree": "σ has degree below P",
     "odd-activation": "σ − σ(0) is odd",
     "flat-activation": "σ′(0) = 0, so nothing moves",
@@ -25,9 +25,9 @@ _UPPER = {
 _LOWER = {
     "modular-minor": "a minor of that size is nonzero mod {prime}",
     "ball-minor": "a ball around a minor of that size excludes 0",
-    "distinct-powers": "that many preactivations are distinct and σ is a high power",
-    "leading-terms-distinct": "that many preactivations differ in their leading terms",
-    "leading-terms-binary": "the features' Fourier coefficients start at distinct powers of ζ",
+    "distinct-powers": "high powers of distinct polynomials are independent",
+    "leading-terms-distinct": "the preactivations differ in their leading terms",
+    "leading-terms-binary": "the Fourier coefficients start at distinct powers of ζ",
 }
 
 
@@ -39,19 +39,19 @@ def number(value: Fraction | int) -> str:
     return text
 
 
-def rank_reasons(proof: Proof) -> str:
+def rank_reasons(proof: Proof) -> list[str]:
     """One sentence for each bound, naming its rule."""
     if proof.finding("exact-rank"):
-        return "The features were expanded exactly [exact-rank]."
+        return ["Both bounds [exact-rank]: the features were expanded over ℚ."]
     sentences = []
     if proof.high < proof.problem.size:
         rule = _binding(proof).rule
-        sentences.append(f"It is no more because {_UPPER[rule]} [{rule}].")
+        sentences.append(f"Upper bound [{rule}]: {_UPPER[rule]}.")
     if proof.low:
         best = max(proof.findings, key=lambda finding: finding.low)
         reason = _LOWER[best.rule].format_map(best.data)
-        sentences.append(f"It is no less because {reason} [{best.rule}].")
-    return " ".join(sentences)
+        sentences.append(f"Lower bound [{best.rule}]: {reason}.")
+    return sentences
 
 
 def why_inconclusive(proof: Proof) -> str:
@@ -117,4 +117,4 @@ def _shift(proof: Proof) -> Iterator[str]:
         with ctx.workprec(256):
             balls = taylor_balls(sigma.expression, min(proof.problem.dimension, 20) + 1)
         if orders := [order for order, ball in enumerate(balls) if ball.contains(0)]:
-            yield f"The derivative m_{orders[0]} of σ at 0 may vanish; try a shift, as in tanh(x+1)."
+            yield f"m_{orders[0]}, a derivative of σ at 0, may vanish; shift the activation."

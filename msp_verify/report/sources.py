@@ -2,7 +2,12 @@
 
 from msp_verify.report.document import Code, Inline, Paragraph
 
-_PAGES = {"leading-terms-binary": "leading-terms", "leading-terms-distinct": "leading-terms"}
+_PAGES = {
+    "reachable-subspace": "closed-subspace",
+    **dict.fromkeys(("low-degree", "flat-activation", "odd-activation"), "activations"),
+    **dict.fromkeys(("modular-minor", "ball-minor", "exact-rank"), "minors"),
+    **dict.fromkeys(("leading-terms-binary", "leading-terms-distinct"), "leading-terms"),
+}
 """The rules that share a page. Any other has a page of its own name."""
 
 

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _WIDTH = 100
 _MARGIN = 13
 _MOST_TERMS = 64
-_FORMULA = re.compile(r" (?=[=≡≢+↔→-] )|(?<= [=≡≢+↔→-]) |(?<=\d,) (?=-?1\b)")
+_MOST_SIGNS = 400
+_FORMULA = re.compile(r"(?<=det) | (?=[=≡≢+↔→-] )|(?<= [=≡≢+↔→-]) |(?<=\d,) (?=-?1\b)")
 """Spaces inside a formula, where a line should not break."""
 
 
@@ -68,10 +69,11 @@ def _paragraphs(result: Result) -> Iterator[tuple[str, str]]:
     yield "Symmetry", symmetry_sentences(proof)
     if proof.least_closed and proof.least_closed.classes < proof.orbit_space.classes:
         yield "Subspace", _subspace(proof)
-    yield "Determinant", f"{_determinant(proof)} {rank_reasons(proof)}"
-    if pair := confusion(proof):
+    yield "Determinant", _determinant(proof)
+    yield from (("", reason) for reason in rank_reasons(proof))
+    if proof.problem.dimension <= _MOST_SIGNS and (pair := confusion(proof)):
         first, second = (
-            f"({abridged([str(c) for c in z], most=24)}), where h = {_label(h, result.target)}"
+            f"{_point(z)}, where h = {_label(h, result.target)}"
             for z, h in zip(pair.points, pair.labels)
         )
         yield "Confused", f"Every neuron gives the same output at z = {first},"
@@ -146,6 +148,13 @@ def _determinant(proof: Proof) -> str:
     return f"{opening[proof.determinant]}, with {rank}."
 
 
+def _point(z: tuple[int, ...]) -> str:
+    if len(z) <= 20:
+        return f"({', '.join(map(str, z))})"
+    signs = "".join("+" if sign > 0 else "-" for sign in z)
+    return " ".join(signs[start : start + 10] for start in range(0, len(z), 10))
+
+
 def _label(value: Fraction, target: Target) -> str:
     return number(value) + (f"·√{target.radicand}" if value and target.radicand != 1 else "")
 
@@ -153,8 +162,8 @@ def _label(value: Fraction, target: Target) -> str:
 def _verdict(proof: Proof) -> str:
     if proof.verdict == "not-learnable":
         return (
-            "not learnable from O(d) samples: for every activation and schedule, SGD is left "
-            f"with risk at least {number(proof.risk_floor)}."
+            f"not learnable from O(d) samples, with risk at least {number(proof.risk_floor)} as "
+            "d → ∞, for every smooth activation and every schedule."
         )
     if proof.verdict == "inconclusive":
         return f"inconclusive. {why_inconclusive(proof)}"

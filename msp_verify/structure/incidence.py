@@ -5,7 +5,6 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-
 from msp_verify.target.model import Target
 
 

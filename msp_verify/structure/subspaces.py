@@ -24,7 +24,7 @@ from msp_verify.rationals import to_fraction
 Vector = tuple[int, ...]
 
 _SIEVE = (1 << 31) - 1
-"""A modulus that finds most nonzero sums cheaply. A zero is always confirmed exactly."""
+"""A modulus that finds most nonzero sums cheaply."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,8 @@ def risk_floor(cube: Cube, space: Subspace) -> Fraction:
     size = len(space.points)
     if space.classes == size:
         return Fraction(0)
-    table = cube.integer_table.astype(integer_type((cube.height * size) ** 2), copy=False)
+    dtype = integer_type((cube.height * size) ** 2)
+    table: NDArray[Any] = cube.integer_table.astype(dtype, copy=False)
     sums, sizes = space.class_sums(table), space.sizes
     total = fmpq(int(np.dot(table, table)))
     for count in np.unique(sizes).tolist():
@@ -112,16 +113,28 @@ def risk_floor(cube: Cube, space: Subspace) -> Fraction:
     return to_fraction(total / (size * cube.denominator**2))
 
 
-def _grown(space: Subspace, masses: list[NDArray[Any]], rounds: int) -> Subspace:
-    """Add Σ_{z∈C} mass(z)·z for every class C and every mass, round after round."""
-    weighted = [_Mass(values) for values in masses]
+def _grown(start: Subspace, tables: list[NDArray[Any]], rounds: int) -> Subspace:
+    """Add Σ_{z∈C} table(z)·z for every class C and every table, round after round."""
+    masses = [_Mass(table) for table in tables]
+    # The sieve adds true sums only, but may miss one. If its result is stable, it missed none.
+    sieved = _rounds(start, masses, rounds, exact=False)
+    if not any(
+        mass.class_against(normal, sieved, exact=True) is not None
+        for mass in masses
+        for normal in sieved.normals
+    ):
+        return sieved
+    return _rounds(start, masses, rounds, exact=True)
+
+
+def _rounds(space: Subspace, masses: list[_Mass], rounds: int, exact: bool) -> Subspace:
     for _ in track(range(rounds), "subspaces"):
         before = space
-        for mass in weighted:
+        for mass in masses:
             # A normal that passes is orthogonal to all this round's sums, so it stays a normal.
             passed = 0
             while passed < len(space.normals):
-                offender = mass.class_against(space.normals[passed], before)
+                offender = mass.class_against(space.normals[passed], before, exact)
                 if offender is None:
                     passed += 1
                 else:
@@ -141,16 +154,19 @@ class _Mass:
 
     @cached_property
     def residues(self) -> Integers:
-        return (self.values % _SIEVE).astype(np.int64)
+        return np.array(self.values % _SIEVE, np.int64)
 
-    def class_against(self, normal: Vector, space: Subspace) -> Integers | None:
-        """The points of a class whose sum is not orthogonal to ``normal``, if there is one."""
+    def class_against(self, normal: Vector, space: Subspace, exact: bool) -> Integers | None:
+        """The points of a class whose sum is not orthogonal to ``normal``.
+
+        Without ``exact``, sums too large for int64 are only sieved, and None proves nothing.
+        """
         dtype = integer_type(self.bound * sum(map(abs, normal)))
         found = np.zeros(0, np.int64)
         if dtype is object:
             form = linear_form([entry % _SIEVE for entry in normal]) % _SIEVE
             found = np.flatnonzero(space.class_sums(form * self.residues % _SIEVE) % _SIEVE)
-        if not len(found):
+        if dtype is not object or (exact and not len(found)):
             products = linear_form(normal).astype(dtype, copy=False) * self.values
             found = np.flatnonzero(space.class_sums(products))
         if not len(found):
@@ -160,7 +176,7 @@ class _Mass:
 
     def moment(self, points: Integers, dimension: int) -> Vector:
         """Σ mass(z)·z over the points, up to a positive factor."""
-        values = self.values[points].astype(integer_type(self.bound))
+        values: NDArray[Any] = self.values[points].astype(integer_type(self.bound))
         total = int(values.sum())
         minus = (int(values[points >> i & 1 == 1].sum()) for i in range(dimension))
         return _primitive([total - 2 * part for part in minus])

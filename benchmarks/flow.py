@@ -3,9 +3,10 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
-from time import perf_counter
+from timeit import repeat
 
 import numpy as np
 from scipy.integrate import solve_ivp
@@ -45,21 +46,22 @@ def plain_risks(times: Floats) -> Floats:
     return np.array([np.mean(forward(state)[2] ** 2) for state in path.y.T])
 
 
+def _best(work: Callable[[], object]) -> float:
+    return min(repeat(work, number=1, repeat=3))
+
+
 def measure() -> list[tuple[str, str]]:
-    """Rows for the table of figures. Both versions run on one thread."""
-    simulate("z1", time=1)  # imports are not timed
-    started = perf_counter()
+    """Rows for the table of figures, each the best of three. Both versions run on one thread."""
     run = simulate(TARGET, time=TIME)
-    ours = perf_counter() - started
+    ours = _best(lambda: simulate(TARGET, time=TIME))
     with threadpool_limits(1, "blas"):
-        started = perf_counter()
         risks = plain_risks(run.time)
-        plain = perf_counter() - started
+        plain = _best(lambda: plain_risks(run.time))
     with tempfile.TemporaryDirectory() as folder:
         command = ["-m", "msp_verify", "simulate", TARGET, "--plot", str(Path(folder, "run.png"))]
-        started = perf_counter()
-        subprocess.run([sys.executable, *command], check=True, capture_output=True)
-        plot = perf_counter() - started
+        plot = _best(
+            lambda: subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        )
     return [
         (f"flow, P = 4, to t = {TIME}, with error estimate and verdict", f"{ours:.2f} s"),
         (f"plain numpy with RK45, {NODES} × {GAUSSIAN_NODES} nodes", f"{plain:.2f} s"),

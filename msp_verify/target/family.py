@@ -1,25 +1,28 @@
 """Targets whose coefficients are polynomials in named parameters."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
+from msp_verify.errors import InputError
 from msp_verify.rationals import to_fmpq, to_fraction
-from msp_verify.target.model import Support, Target, natural_key
-from msp_verify.target.parser import parse
+from msp_verify.target.expression import Names, Values, coefficient_values, expand
+from msp_verify.target.model import Support, Target, heading_text, in_natural_order, sum_text
+from msp_verify.target.names import name_list
+from msp_verify.target.polynomial import constant
 
 
 @dataclass(frozen=True)
 class Family:
-    """A target for each value of the parameters."""
+    """A target for each value of the parameters. The other fields are as in ``Target``."""
 
     variables: tuple[str, ...]
     parameters: tuple[str, ...]
     terms: tuple[tuple[Support, fmpq_mpoly], ...]
     radicand: int = 1
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def at(self, values: Sequence[Fraction | int] | Mapping[str, Fraction | int]) -> Target:
         """The member at these values, in the order of ``parameters`` or by name.
@@ -33,20 +36,40 @@ class Family:
         return Target(self.variables, tuple(term for term in terms if term[1]), self.radicand)
 
     def __str__(self) -> str:
-        return " + ".join(
-            "*".join([f"({value})", *(self.variables[i] for i in support)])
-            for support, value in self.terms
-        )
+        terms = ((support, self._text(value)) for support, value in self.terms)
+        return heading_text(self.variables) + sum_text(self.variables, terms, self.radicand)
+
+    def _text(self, coefficient: fmpq_mpoly) -> str:
+        factors = []
+        for exponents, value in coefficient.terms():
+            powers = zip(self.parameters, exponents)
+            factors.append(([p if n == 1 else f"{p}^{n}" for p, n in powers if n], str(value)))
+        names = ["*".join(powers) for powers, _ in factors]
+        terms = [((i,) if names[i] else (), value) for i, (_, value) in enumerate(factors)]
+        text = sum_text(names, terms, 1)
+        return text if len(terms) == 1 else f"({text})"
 
 
-def as_family(value: object, parameters: Sequence[str]) -> Family:
-    """The family that text or a sympy expression describes."""
-    ring = fmpq_mpoly_ctx.get(tuple(parameters), "lex")
-    sums: dict[frozenset[str], Any] = {}
-    for (names, powers), c in parse(str(value), parameters).items():
-        term = ring.from_dict({tuple(map(powers.count, parameters)): to_fmpq(c)})
-        sums[names] = sums.get(names, 0) + term
-    variables = sorted({v for names, c in sums.items() if c != 0 for v in names}, key=natural_key)
-    terms = [(tuple(sorted(map(variables.index, s))), c) for s, c in sums.items() if c != 0]
-    terms.sort(key=lambda term: (len(term[0]), term[0]))
-    return Family(tuple(variables), tuple(parameters), tuple(terms))
+def as_family(
+    value: object, parameters: Sequence[str], *, variables: Names = None, values: Values = None
+) -> Family:
+    """The family that text or a sympy expression describes.
+
+    >>> family = as_family("z1 + t z1z2 + (1 - t^2) z3", ["t"])
+    >>> print(family, "|", family.at([1]))
+    z1 + (-t^2 + 1)*z3 + t*z1*z2 | z1 + z1*z2
+    """
+    names = name_list(parameters)
+    if not names:
+        raise InputError("name at least one parameter, as in --param t")
+    coefficients = coefficient_values(values)
+    if both := coefficients.keys() & set(names):
+        raise InputError(f"{min(both)} cannot both be a parameter and have a value")
+    # FLINT takes only ASCII names.
+    labels = tuple(name.encode("ascii", "backslashreplace").decode() for name in names)
+    ring = fmpq_mpoly_ctx.get(labels, "lex")
+    coefficients.update(zip(names, map(constant, ring.gens())))
+    read = expand(value, variables, coefficients)
+    kept, terms = in_natural_order(read.names, read.terms)
+    lifted = tuple((support, ring.constant(0) + coefficient) for support, coefficient in terms)
+    return Family(kept, names, lifted, read.radicand if lifted else 1, read.notes)

@@ -81,6 +81,8 @@ def _check_step(start: _Pattern, moves: dict[int, int], earlier: Item, later: It
         found = None if neighbour is None else start.moves_to(neighbour)
         if neighbour is None or not found or found.keys() != moves.keys():
             continue
+        if len(neighbour.terms()) != len(start.item.terms()):
+            continue
         if set(found.values()) != {step}:
             raise _unclear("the indices next to it do not rise in steps of 1")
         if start.shifted(found).terms() != neighbour.terms():

@@ -171,12 +171,13 @@ class Evaluator:
             raise InputError(f"the range from {low} to {high} runs backwards")
         outer, repeats = self._indices, self._repeats
         steps = count * (node.size + 1) * _STEPS_PER_FACTOR
-        self._budget.require(steps * repeats // 2)
+        self._budget.require(steps * repeats)
         self._budget.spend(steps)
         self._repeats *= count
         items = []
-        # The last index goes first: if inner ranges grow with it, their cost then shows at once.
-        for index in (high, *range(low, high))[:count]:
+        # The middle index goes first: its inner ranges are typical, so the cost shows at once.
+        middle = low + count // 2
+        for index in (*range(middle, high + 1), *range(low, middle)):
             self._indices = {**outer, node.range.index: index}
             items.append(self.value(node.body))
             self._repeats = repeats
@@ -187,7 +188,7 @@ class Evaluator:
 
 
 def _plainly_a_multiplier(factor: Polynomial) -> bool:
-    """Whether 1/2 f has one reading: f is its own inverse, or is a sum, which is never a divisor."""
+    """Whether 1/2 f has one reading: f is its own inverse, or a sum, which cannot divide."""
     if factor.deferred or len(factor.terms()) > 1:
         return True
     return factor.radicand == 1 and [value**2 for value in factor.terms().values()] == [1]

@@ -42,7 +42,7 @@ def scaled_to_integers(values: Sequence[fmpq], points: int) -> tuple[Integers, i
 
 
 def coefficients(table: Integers, denominator: int, bits: Sequence[int]) -> dict[Support, fmpq]:
-    """The terms of the function ``table / denominator``. Bit i is variable ``bits[i]``, ascending."""
+    """The terms of ``table / denominator``. Bit i is variable ``bits[i]``, ascending."""
     spectrum = transform(table)
     half = len(bits) // 2
     low, high = _subsets(bits[:half]), _subsets(bits[half:])

@@ -8,7 +8,8 @@ from msp_verify.target.scanner import Scanner
 
 _SCRIPT = r" *+[_^] *+(?:\{[^{}=]{0,40}+\}|\\[a-z]++|\*|\w)"
 _EQUATION = re.compile(
-    rf"(\\?{LETTER}++)(?:[^\W_]|_(?=\w)|[*⋆']|{_SCRIPT}){{0,64}}+ *+(?:\(([^()=+]*+)\))?\s*+:?=(?!=)"
+    rf"(\\?{LETTER}++)(?:[^\W_]|_(?=\w)|[*⋆']|{_SCRIPT}){{0,64}}+"
+    r" *+(?:\(([^()=+]*+)\))?\s*+:?=(?!=)"
 )
 _CODE = re.compile(r"lambda\b([^:=]*+):|def +\w+ *\(([^()=]*+)\) *:\s*return\b")
 
@@ -30,7 +31,7 @@ def read_heading(scanner: Scanner) -> set[str]:
 
 
 def _arguments(listed: str) -> frozenset[str]:
-    """The names in ``z1, z2; t``, up to the semicolon. A list in any other form declares nothing."""
+    """The names in ``z1, z2; t``, up to the semicolon. Any other form declares nothing."""
     try:
         return frozenset(canonical(name.strip()) for name in listed.partition(";")[0].split(","))
     except InputError:

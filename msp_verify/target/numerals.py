@@ -60,7 +60,7 @@ def exact_value(value: object, *, rounded_later: bool = False) -> fmpq:
     if isinstance(value, numbers.Real):
         # A float32 is widened: it always prints in few digits, round-off or not.
         narrow = float(value)
-        if narrow == value or getattr(value, "_prec", 64) <= 53 and 1e-300 < abs(narrow) < 1e300:
+        if narrow == value or (getattr(value, "_prec", 64) <= 53 and 1e-300 < abs(narrow) < 1e300):
             return exact_value(narrow, rounded_later=rounded_later)
         return _from_text(str(value), True, rounded_later)
     raise InputError(f"{quoted(value)} is not a rational number")

@@ -182,7 +182,7 @@ class Scanner:
             return letters
         if letters in IRRATIONAL:
             return letters
-        pieces = []
+        pieces: list[str] = []
         rest = letters
         while rest:
             known = (rest[:size] for size in range(len(rest), 0, -1) if self._knows(rest[:size]))

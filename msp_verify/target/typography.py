@@ -19,9 +19,9 @@ _CHARACTERS = {character: sign for sign, forms in _SIGNS.items() for character i
 
 # A line break keeps two formulas from being read as one product.
 _COMMANDS = {
-    "\n": r"\( \) \[ \] $",
+    "\n": r"\( \) \[ \] $ &",
     " ": r"\left \right \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl \Biggr \bigg \Bigg \big \Big"
-    r" \, \; \: \! ~ & \quad \qquad \displaystyle \textstyle \limits \nolimits \nonumber \notag",
+    r" \, \; \: \! ~ \quad \qquad \displaystyle \textstyle \limits \nolimits \nonumber \notag",
     "*": r"\cdot \times \ast",
     "/": r"\div",
     "…": r"\cdots \ldots \dots \dotsb \dotsc \dotsm \hdots",
@@ -42,7 +42,10 @@ _FONT = re.compile(
     r"\\(?:operatorname|math(?:rm|bf|sf|it)|text(?:rm|sf|sc|it)?|boldsymbol|bm)"
     r"(?: *\{ *(\w{1,64}) *\}| +(\w))"
 )
-_FRAME = re.compile(r"\\(?:begin|end|label|tag)\{[^{}]{0,80}\}")
+_FRAME = re.compile(
+    r"\\(?:begin|end)\{(?:equation|align|aligned|split|multline|eqnarray|displaymath)\*?\}"
+    r"|\\(?:label|tag)\{[^{}]{0,80}\}"
+)
 _MODULE = re.compile(r"\b(?:np|numpy|jnp|math|torch|sympy|sp)\.(?=[a-z]{2})")
 _COMMENT = re.compile(r"#[^\n]*")
 _DOTS = re.compile(r"\.(?: ?\.){2}|\* ?\* ?\*")
@@ -76,10 +79,8 @@ def _without_commands(text: str) -> str:
     text = text.replace("\\\\", "\n ").replace("\\\n", "\n\n").replace("\\ ", "  ")
     text = _FRAME.sub(_blank, text)
     text = _FONT.sub(lambda found: (found[1] or found[2]).rjust(len(found[0])), text)
-    aligned = "\n" in text or "&=" in text or "& =" in text
     for command, sign in _REPLACEMENTS:
-        if command != "&" or aligned:
-            text = text.replace(command, sign.ljust(len(command)))
+        text = text.replace(command, sign.ljust(len(command)))
     return text
 
 

@@ -82,8 +82,8 @@ class Vocabulary:
                 self._places[pair[1]],
             )
         if self.declared is None:
-            if name := doubtful(self.names):
-                self._refuse_doubtful(name)
+            if suspect := doubtful(self.names):
+                self._refuse_doubtful(suspect)
             if any(map(self.lists, self.names)):
                 for name in self.names:
                     if not self.lists(name) and not split_index(name)[1]:

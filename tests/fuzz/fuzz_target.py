@@ -1,0 +1,62 @@
+"""Fuzz the readers of targets: pip install atheris, then
+
+    python tests/fuzz/fuzz_target.py -max_total_time=300 -timeout=30 -max_len=200
+
+Any input must give an InputError or a target whose text is read back as the same target, with or
+without the fast path. Keep each finding as a case in tests/test_target_*.py.
+"""
+
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["msp_verify"]):
+    from msp_verify.errors import InputError
+    from msp_verify.target import limits, plain_terms
+    from msp_verify.target.csv_file import read_table
+    from msp_verify.target.expression import parse
+    from msp_verify.target.family import as_family
+    from msp_verify.target.json_file import read_document, read_terms
+
+# A byte of 128 or more stands for one of these, since random bytes rarely spell them.
+WORDS = r"""
+z1 z2 z3 z_1 z_{2} z₃ x[0] x[:,1] z_i z_{i+1} + - * / ^ ** ( ) { } ... , 1/2 0.5 2e-1 ½ ²
+\frac \sqrt sqrt( sign( maj( maj_3 \sum_{i=1}^3 \prod_{j=1}^i \sum_{1\le i<j\le3} h(z)= h(a,b)= t
+\left( \right) \cdot \alpha $ x[:3].sum() z1+z2+ +z1z2 [[1],[1,2]] {"terms": {"set": "coefficient":
+"radicand": "variables": "target": "z1" null true 1,1, -1,1, 1,-1, -1,-1, z1,z2,y 1; -1;
+""".split()  # noqa: SIM905
+
+
+def outcome(read, *arguments):
+    try:
+        return read(*arguments)
+    except InputError:
+        return None
+
+
+def read_json(text):
+    content = read_document(text).target
+    return parse(content) if isinstance(content, str) else read_terms(content, None)
+
+
+def one_input(data):
+    text = "".join(chr(byte) if byte < 128 else WORDS[byte % len(WORDS)] for byte in data)
+    for variant in (text, data.decode(errors="ignore")):
+        plain_terms.MINIMUM_LENGTH = sys.maxsize
+        target = outcome(parse, variant)
+        plain_terms.MINIMUM_LENGTH = 0
+        assert outcome(parse, variant) == target, variant
+        for found in (
+            target,
+            outcome(read_json, variant),
+            outcome(read_table, variant, None, None),
+        ):
+            assert found is None or parse(str(found)) == found, variant
+    if "t" in text and (family := outcome(as_family, text, ["t"])) and "t" in str(family):
+        assert as_family(str(family), ["t"]) == family, text
+
+
+if __name__ == "__main__":
+    limits.WORK //= 100  # large expansions slow the search and reach no new code
+    atheris.Setup(sys.argv, one_input)
+    atheris.Fuzz()

@@ -7,50 +7,77 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from msp_verify.analysis.bound import Bound, bound
     from msp_verify.analysis.explain import Explanation, explain
+    from msp_verify.analysis.kernel import Kernel, kernel
+    from msp_verify.analysis.locus import Locus, locus
     from msp_verify.analysis.matrix import determinant, matrix
+    from msp_verify.analysis.simulation.result import Simulation
+    from msp_verify.analysis.simulation.run import simulate
     from msp_verify.analysis.weights import Weights, weights
     from msp_verify.canonical import CaseOutcome, run_cases
     from msp_verify.checker import InvalidCertificate, UnableToCheck, check
     from msp_verify.errors import InputError, LimitError
     from msp_verify.prover.result import Result, verify
+    from msp_verify.sweep.run import batch
+    from msp_verify.sweep.summary import BatchSummary
     from msp_verify.target.model import Target
 
 __all__ = [
+    "BatchSummary",
+    "Bound",
     "CaseOutcome",
     "Explanation",
     "InputError",
     "InvalidCertificate",
+    "Kernel",
     "LimitError",
+    "Locus",
     "Result",
+    "Simulation",
     "Target",
     "UnableToCheck",
     "Weights",
+    "batch",
+    "bound",
     "check",
     "determinant",
     "explain",
+    "kernel",
+    "locus",
     "matrix",
     "run_cases",
+    "simulate",
     "verify",
     "weights",
 ]
 
 # Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
+    "BatchSummary": "sweep.summary",
+    "Bound": "analysis.bound",
     "CaseOutcome": "canonical",
     "Explanation": "analysis.explain",
     "InputError": "errors",
     "InvalidCertificate": "checker",
+    "Kernel": "analysis.kernel",
     "LimitError": "errors",
+    "Locus": "analysis.locus",
     "Result": "prover.result",
+    "Simulation": "analysis.simulation.result",
     "Target": "target.model",
     "UnableToCheck": "checker",
     "Weights": "analysis.weights",
+    "batch": "sweep.run",
+    "bound": "analysis.bound",
     "check": "checker",
     "determinant": "analysis.matrix",
     "explain": "analysis.explain",
+    "kernel": "analysis.kernel",
+    "locus": "analysis.locus",
     "matrix": "analysis.matrix",
     "run_cases": "canonical",
+    "simulate": "analysis.simulation.run",
     "verify": "prover.result",
     "weights": "analysis.weights",
 }

@@ -4,10 +4,10 @@ import random
 
 import mpmath
 import pytest
+import reference
 import sympy as sp
 from flint import arb, ctx
 
-import reference
 from msp_verify import InputError, LimitError, verify
 from msp_verify.algebra.activation import read_activation
 from msp_verify.algebra.balls import ball_value

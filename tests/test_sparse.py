@@ -4,15 +4,15 @@ import random
 from fractions import Fraction
 
 import pytest
-
 import reference
+from reference import x
+from support import random_target
+
 from msp_verify import Target, verify
 from msp_verify.algebra.leading import leading_coefficients, orders, tight_sets
 from msp_verify.algebra.problem import pose
 from msp_verify.prover import plan
 from msp_verify.prover.leading_terms import leading_terms
-from reference import x
-from support import random_target
 
 
 def path(length, offset=0):

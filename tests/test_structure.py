@@ -6,8 +6,9 @@ from itertools import combinations
 
 import networkx as nx
 import pytest
-
 import reference
+from support import random_target, random_terms
+
 from msp_verify import LimitError, Target
 from msp_verify.algebra.cube import Cube
 from msp_verify.structure import symmetry as symmetry_module
@@ -16,7 +17,6 @@ from msp_verify.structure.staircase import staircase, staircase_graph
 from msp_verify.structure.subspaces import least_closed, reachable, risk_floor
 from msp_verify.structure.symmetry import symmetry
 from msp_verify.target.source import as_target
-from support import random_target, random_terms
 
 
 def targets(seed, count, coefficients=(-1, 1, 1), dimensions=(1, 2, 3, 3, 4, 4)):

@@ -7,14 +7,14 @@ from fractions import Fraction
 from math import prod
 
 import pytest
-import sympy as sp
-
 import reference
+import sympy as sp
+from reference import x
+from support import KNOWN, random_target, random_terms
+
 from msp_verify import InputError, InvalidCertificate, LimitError, Target, check, verify
 from msp_verify.prover import sampling
 from msp_verify.prover.confusion import confusion
-from reference import x
-from support import KNOWN, random_target, random_terms
 
 SIGMAS = {
     "power:1": 1 + x,

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from msp_verify import progress
-from msp_verify.cli.output import Exit
+from msp_verify.cli.output import Exit, say
 from msp_verify.errors import InputError
 from msp_verify.report.ascii import spell_in_ascii
 
@@ -87,7 +87,7 @@ def main(arguments: Sequence[str]) -> int:
         return Exit.INTERRUPTED
     except Exception:
         traceback.print_exc()
-        click.echo("msp-verify: internal error. This is a bug, not a verdict.", err=True)
+        say("msp-verify: internal error. This is a bug, not a verdict.")
         return Exit.BUG
 
 
@@ -99,7 +99,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="spell")
-    if sys.stderr.isatty():
+    if os.isatty(2):
         progress.display.set(_progress_bar)
     code = main(sys.argv[1:])
     # Results are flushed as they are written. What a closed pipe left behind must not fail again.
@@ -121,7 +121,7 @@ def _spelled_out(arguments: Sequence[str]) -> list[str]:
 
 
 def _fail(message: str) -> int:
-    click.echo(f"msp-verify: error: {message}", err=True)
+    say(f"msp-verify: error: {message}")
     return Exit.BAD_INPUT
 
 

@@ -1,6 +1,7 @@
 """Where results go, and the exit codes."""
 
 import json
+import sys
 from collections.abc import Mapping
 from enum import IntEnum
 from pathlib import Path
@@ -22,6 +23,7 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
     BUG = 4
     INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
 
 def json_text(document: Mapping[str, Any]) -> str:
@@ -44,14 +46,17 @@ def _laid_out(value: Any, indent: str) -> str:
 
 def emit(text: str, output: Path | None = None) -> None:
     """Write a result, with a final newline, to ``output`` or else to standard output."""
-    if output is None:
-        click.echo(text)
-    else:
-        with replacing(output) as stream:
-            stream.write(text.encode())
-            stream.write(b"\n")
+    try:
+        if output is None:
+            print(text, flush=True)
+        else:
+            with replacing(output) as stream:
+                stream.write(text.encode())
+                stream.write(b"\n")
+    except BrokenPipeError:  # click would turn it into exit 1, which means a mismatch
+        raise click.exceptions.Exit(Exit.CLOSED_PIPE) from None
 
 
 def say(message: str) -> None:
     """Write a message to standard error."""
-    click.echo(message, err=True)
+    print(message, file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 """What ``simulate`` returns."""
 
+import os
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,7 +10,6 @@ from msp_verify.analysis.simulation.settings import Dynamics, Phases
 from msp_verify.analysis.simulation.sgd import SGDRuns
 from msp_verify.analysis.simulation.trajectory import Trajectory
 from msp_verify.analysis.simulation.two_phase import TwoPhase
-from msp_verify.report.figures import FilePath
 from msp_verify.target.model import Target
 
 
@@ -53,7 +53,7 @@ class Simulation(Trajectory):
 
         return table(self)
 
-    def plot(self, path: FilePath | None = None) -> Any:
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the risk and the coefficients, also saved at ``path`` if given."""
         from msp_verify.report.simulation_plot import plot
 

@@ -1,0 +1,261 @@
+"""``verify`` and ``cases`` as commands: the report, exit codes, files and awkward terminals."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import KNOWN, ROOT
+
+from msp_verify import Target, check, verify
+from msp_verify.cli.main import COMMANDS
+from msp_verify.prover import plan
+from msp_verify.prover.proof import Proof
+
+SWAP = "z1 + z2 + z1z3 + z2z4"
+SLOW = ["z1+" + "+".join(f"z{i}z{i + 1}" for i in range(1, 14)), "--method", "determinant"]
+COMMAND = [sys.executable, "-m", "msp_verify"]
+
+
+def test_the_report_for_the_degenerate_staircase(run):
+    code, out, err = run(SWAP)
+    assert (code, err) == (0, "")
+    assert len(out.splitlines()) <= 15
+    for words in (
+        "h(z) = z1 + z2 + z1*z3 + z2*z4",
+        "is MSP",
+        "order z1, z2, z3, z4",
+        "swap (1 2)(3 4) fixes h and forces u1 = u2 and u3 = u4",
+        "det M ≡ 0, with rank 9 of 16",
+        "where h = 2",
+        "where h = -2",
+        "not learnable",
+        "risk at least 1 ",
+        "passed the independent checker",
+    ):
+        assert words in " ".join(out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (
+            ["z1 + z2 + z1z3 - z2z4"],
+            0,
+            "z3 ↔ -z4) fixes h and forces u1 = u2 and u3 = -u4",
+        ),
+        (["z1 + z2 + z1z3 - z2z3"], 0, "u3 = 0"),
+        (["a + b + a*b"], 0, "(a b) fixes h and forces u[a] = u[b]"),
+        (["z1 + z1z2z3"], 0, "not MSP (leap 2)"),
+        (["z1+z2+z3+z1z4+2z2z4-3z3z4"], 0, "V* = span{(1, 1, 1, 0)}"),
+        (["z1+z2+z3+z1z2z3"], 0, "Although det M ≡ 0"),
+        (["-z1 + z1z2"], 0, "h(z) = -z1 + z1*z2"),
+        (["verify", "--steps", "2", "-z1"], 0, "2 first-layer steps"),
+        (["--no-check", "z1"], 0, "Not checked"),
+        ([SWAP, "--generic"], 0, "says nothing about the coefficients given"),
+        ([f"({SWAP})/sqrt(8)"], 0, "risk at least 1/8"),
+        (["z1 + z1z2", "--steps", "1"], 3, "try --steps 2"),
+        (["z1 + z1z2 + z1z2z3", "--activation", "power:2"], 3, "degree below P"),
+        (["z1", "--activation", "x^2"], 3, "σ′(0) = 0"),
+        ([KNOWN["default_activation"][-1]["target"]], 3, "this proof cannot decide h"),
+        ([SWAP, "--expect", "not-learnable"], 0, "not learnable"),
+        ([SWAP, "--expect", "learnable"], 1, "not learnable"),
+    ],
+)
+def test_reports_and_exit_codes(run, arguments, code, words):
+    outcome = run(*arguments)
+    assert outcome.code == code
+    assert words in " ".join(outcome.out.split())
+
+
+def test_an_inconclusive_certificate_is_still_written(run, tmp_path):
+    path = tmp_path / "cert.json"
+    code, out, _ = run("z1 + z1z2", "--activation", "tanh(x)", "--json", "-o", path)
+    assert (code, out) == (3, path.read_text())
+    assert "inconclusive" in check(path)
+
+
+def test_a_certificate_serves_as_the_problem(run, tmp_path):
+    path = tmp_path / "cert.json"
+    run(SWAP, "--activation", "power:3", "--steps", "2", "-o", path)
+    assert run("--file", path, "--json").out == path.read_text()
+    assert json.loads(run("--file", path, "--json", "--steps", "3").out)["problem"]["steps"] == 3
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["z1 +"],
+        [],
+        ["z1", "--steps", "0"],
+        ["z1", "--steps", "many"],
+        ["z1", "--activation", "relu"],
+        ["z1", "--timeout", "nan"],
+        ["z1", "--unknown"],
+        ["--file", "no-such-file.txt"],
+        ["+".join(f"z{i}" for i in range(1, 20)), "--method", "determinant"],
+    ],
+)
+def test_bad_input_leaves_the_output_file_alone(run, tmp_path, arguments):
+    path = tmp_path / "cert.json"
+    path.write_text("precious")
+    code, out, err = run("verify", *arguments, "-o", path)
+    assert (code, out, path.read_text()) == (2, "", "precious")
+    assert "error" in err.lower() and "Traceback" not in err
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_output_is_never_the_input(run, tmp_path):
+    source, link = tmp_path / "h.txt", tmp_path / "link.txt"
+    source.write_text("z1")
+    link.symlink_to(source)
+    code, _, err = run("--file", source, "-o", link)
+    assert (code, source.read_text()) == (2, "z1")
+    assert "is the input" in err
+
+
+def test_a_coefficient_of_five_thousand_digits(run, tmp_path):
+    path, huge = tmp_path / "cert.json", "1" + "0" * 4999
+    code, out, _ = run(f"z1 + z2 + z3 + {huge}*z4*(z1 + 2*z2 - 3*z3)", "-o", path)
+    assert code == 0 and "not learnable" in out
+    assert json.loads(path.read_text())["claims"]["risk_floor"] == "14" + "0" * 9998
+    assert run("check", path).code == 0
+
+
+def test_a_prover_that_errs_is_a_bug_and_not_a_verdict(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Proof, "verdict", "learnable")
+    code, out, err = run(SWAP, "-o", tmp_path / "cert.json")
+    assert (code, out, list(tmp_path.iterdir())) == (4, "", [])
+    assert "rejected" in err
+
+
+def test_the_methods_on_the_command_line_are_the_provers(run):
+    assert f"[{'|'.join(plan.METHODS)}]" in run("verify", "--help").out
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples(run, command):
+    code, out, _ = run(*command.split(), "--help")
+    assert code == 0 and "Example" in out
+
+
+def test_the_same_problem_gives_the_same_bytes():
+    outputs = {
+        subprocess.run(
+            [*COMMAND, "a + b + a*c + b*d", "--json", "--generic"],
+            env={**os.environ, "PYTHONHASHSEED": seed},
+            capture_output=True,
+            check=True,
+        ).stdout
+        for seed in "12"
+    }
+    assert len(outputs) == 1
+
+
+def test_a_terminal_without_utf8():
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*COMMAND, SWAP], env=environment, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"det M == 0" in done.stdout and b"sigma(x)" in done.stdout
+
+
+def test_a_closed_pipe():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, SWAP], stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("options", [[], ["-o", "/dev/full"]])
+def test_a_full_disk(options):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, SWAP, *options], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2
+    assert done.stderr.count(b"\n") == 1 and b"No space left" in done.stderr
+
+
+def test_a_write_that_fails_keeps_the_old_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "cert.json"
+    path.write_text("precious")
+    done = subprocess.run(
+        [*COMMAND, SWAP, "-o", path],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+    )
+    assert (done.returncode, path.read_text(), list(tmp_path.iterdir())) == (2, "precious", [path])
+
+
+def test_running_out_of_time(run, tmp_path):
+    code, out, err = run(*SLOW, "--timeout", "0.5", "-o", tmp_path / "cert.json")
+    assert (code, out, list(tmp_path.iterdir())) == (3, "", [])
+    assert "out of time" in err
+    assert run(SWAP, "--timeout", "600", "--expect", "learnable").code == 1
+
+
+def test_progress_on_a_terminal_and_ctrl_c():
+    pty = pytest.importorskip("pty")
+    ours, theirs = pty.openpty()
+    pytest.importorskip("termios").tcsetwinsize(theirs, (24, 80))
+    with subprocess.Popen([*COMMAND, *SLOW], stdout=subprocess.PIPE, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        while b"%" not in shown:
+            shown += os.read(ours, 1000)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[0] == b""
+    os.close(ours)
+    assert process.returncode == -signal.SIGINT
+
+
+@pytest.fixture
+def swap_case(tmp_path):
+    for name in ("cases/swap.json", "proofs/certificates/swap.json"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        shutil.copy(ROOT / name, tmp_path / name)
+    return tmp_path / "cases/swap.json", tmp_path / "proofs/certificates/swap.json"
+
+
+def test_the_cases_match_and_cover_the_known_answers(run):
+    assert run("cases", ROOT / "cases").code == 0
+    cases = [json.loads(path.read_bytes()) for path in (ROOT / "cases").glob("*.json")]
+    stored = [{**case, **case["expected"], "source": ""} for case in cases]
+    for known in KNOWN["default_activation"] + KNOWN["other_activations"]:
+        assert any({**known, "source": ""}.items() <= case.items() for case in stored), known
+
+
+@pytest.mark.parametrize(
+    ("which", "old", "new", "code", "words"),
+    [
+        (0, '"rank": "9"', '"rank": "8"', 1, 'rank is "9", expected "8"'),
+        (0, '"leap": 1', '"leap": true', 1, "leap is 1"),
+        (0, '"leap"', '"lep"', 1, "lep is absent"),
+        (0, "+ z2*z4", "- z2*z4", 1, "is stale"),
+        (0, "certificates/swap", "certificates/gone", 1, "cannot read"),
+        (1, '"risk_floor": "1"', '"risk_floor": "2"', 1, "does not accept"),
+        (0, '"expected"', '"expect"', 2, "unknown key"),
+        (0, "{", "", 2, "not a JSON file"),
+    ],
+)
+def test_cases_fail_on_any_mismatch(run, swap_case, which, old, new, code, words):
+    assert run("cases", swap_case[0].parent).code == 0
+    text = swap_case[which].read_text(encoding="utf-8")
+    swap_case[which].write_text(text.replace(old, new, 1), encoding="utf-8")
+    outcome = run("cases", swap_case[0].parent)
+    assert outcome.code == code and words in outcome.out + outcome.err
+
+
+def test_a_folder_without_cases_is_an_error(run, tmp_path):
+    assert run("cases", tmp_path).code == 2
+
+
+def test_a_result_renders_in_jupyter():
+    markdown = verify(Target.from_terms({("a_b",): 1, ("a_b", "c"): "1/2"}))._repr_markdown_()
+    assert r"\frac{1}{2} \text{a\_b}" in markdown and r"$\det M \not\equiv 0$" in markdown

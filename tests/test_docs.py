@@ -1,0 +1,67 @@
+"""The examples in the README and the docs run as shown, and their links lead somewhere."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from msp_verify.checker.rules import RULES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=[page.stem for page in pages])
+
+
+@pages_with("console")
+def test_shell_examples(page, tmp_path):
+    """Both streams count as output, and a line ``...`` stands for any lines."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+        command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
+        done = subprocess.run(
+            ["bash", "-c", command],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": path, "PYTHONUTF8": "1"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        lines = (r"(?:.*\n)*" if s == "..." else re.escape(s) + "\n" for s in shown.splitlines())
+        assert re.fullmatch("".join(lines), done.stdout), f"$ {command}\n{done.stdout}"
+        assert done.returncode in (0, 3) or "error" in shown.lower(), f"$ {command}\n{done.stdout}"
+
+
+@pages_with("pycon")
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "\n".join(blocks(page, "pycon"))
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert attempted and not failed
+
+
+def test_links_lead_to_files():
+    for page in [*PAGES, *(ROOT / "proofs").glob("*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+        for link in re.findall(r"\]\(([\w./-]+\.\w+|[\w./-]*/[\w./-]*)(?:#[\w-]*)?\)", prose):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_every_rule_has_a_proof_and_a_case():
+    proofs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "proofs").glob("*.md"))
+    stored = "".join(path.read_text() for path in (ROOT / "proofs/certificates").glob("*.json"))
+    for rule in RULES:
+        assert f"\n## `{rule}`\n" in proofs
+        assert f'"rule": "{rule}"' in stored

@@ -1,0 +1,91 @@
+"""Imports point one way, and the public API and stored formats only ever grow."""
+
+import ast
+import dataclasses
+import inspect
+import json
+import subprocess
+import sys
+from importlib import import_module
+
+import pytest
+from support import ROOT
+
+import msp_verify
+from msp_verify.cli.main import COMMANDS
+
+LAYERS = [
+    "target",
+    "algebra",
+    "structure",
+    "prover",
+    "analysis",
+    "canonical",
+    "sweep",
+    "report",
+    "cli",
+]
+RELEASED = ROOT / "tests/released"
+
+
+def test_imports_point_up_the_list():
+    for path in (ROOT / "msp_verify").rglob("*.py"):
+        own = path.relative_to(ROOT / "msp_verify").parts[0].removesuffix(".py")
+        for node in ast.parse(path.read_bytes()).body if own in LAYERS else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("msp_verify."):
+                other = node.module.split(".")[1]
+                assert other not in LAYERS[LAYERS.index(own) + 1 :], f"{path} imports {node.module}"
+
+
+def test_the_main_job_loads_no_slow_library():
+    script = (
+        "import sys; from msp_verify.cli.main import main; main(['z1 + z2 + z1z3 + z2z4']);"
+        "sys.exit(bool({'sympy', 'scipy', 'matplotlib', 'dask'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def parameters(name, function):
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name != "self":
+            place = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {position}"
+            yield f"{name}({parameter.name}{place})"
+
+
+def public_surface():
+    """One line for each thing that a user's program can rely on."""
+    for name in msp_verify.__all__:
+        value = getattr(msp_verify, name)
+        yield name
+        if inspect.isfunction(value):
+            yield from parameters(name, value)
+        elif not issubclass(value, Exception):
+            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            for member in sorted({*dir(value), *(field.name for field in fields)}):
+                if not member.startswith("_"):
+                    yield f"{name}.{member}"
+                    if inspect.isroutine(method := getattr(value, member, None)):
+                        yield from parameters(f"{name}.{member}", method)
+    for command in COMMANDS:
+        for parameter in import_module(f"msp_verify.cli.{command}").command.params:
+            yield from (f"msp-verify {command} {o}" for o in parameter.opts if o.startswith("-"))
+
+
+def test_the_public_surface_is_the_recorded_one():
+    """A new name is added to the record. A recorded one is never taken away."""
+    recorded = (RELEASED / "api.txt").read_text().splitlines()
+    assert sorted(public_surface()) == sorted(recorded)
+
+
+def test_released_certificates_still_check(run):
+    path = RELEASED / "certificates-1.jsonl"
+    code, out, _ = run("check", path, "--json")
+    (report,) = json.loads(out)["files"]
+    assert (code, report["counts"]["error_records"]) == (0, 1)
+    assert report["counts"]["valid"] == len(path.read_text().splitlines()) - 1
+
+
+@pytest.mark.parametrize("name", ["case-1.json", "certificate-1.json"])
+def test_released_files_still_serve_as_problems(run, name):
+    claims = json.loads(run("--file", RELEASED / name, "--json").out)["claims"]
+    assert (claims["rank"], claims["risk_floor"]) == ("9", "1")

@@ -49,7 +49,7 @@ KINDS: dict[str, tuple[Callable[[int], Any], str]] = {
 
 
 def whole_cube() -> Iterator[Row]:
-    """Targets with P = 20, and the growth of `verify` in nanoseconds per P²·2^P"""
+    """Targets with P = 20 (unchecked), and the growth of `verify` in nanoseconds per P²·2^P"""
     for kind in KINDS:
         runs = [python("-m", "benchmarks.cube", kind, dimension) for dimension in DIMENSIONS]
         yield runs[-1].row(f"{kind}, P = {DIMENSIONS[-1]}", seconds=60, gib=2)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -20,7 +21,7 @@ def answer(line, options):
     if fault == "hang":
         time.sleep(600)
     if fault == "bug":
-        options = None
+        line, options = replace(line, text="z1"), None
     if fault == "exit":
         raise SystemExit(1)
     return records.answer(line, options)

@@ -299,7 +299,7 @@ def outcome(text):
 
 def test_fast_path_changes_nothing(monkeypatch):
     rng = random.Random(3)
-    pieces = ["z1", "z2", "z_1", "z_{2}", "z₁", "z[2]", "+", "+", "-", " - ", " ", "*", "/", "2"]
+    pieces = ["z1", "z7", "z_1", "z_{2}", "z₁", "z[2]", "+", "+", "-", " - ", " ", "*", "/", "2"]
     pieces += [
         "0",
         ".5",

@@ -119,9 +119,11 @@ class _Layout:
             if len(labels) < self._stop - self._start or any(cells[self._stop :]):
                 if line.startswith("#") or self.delimiter == " ":
                     continue
+                count, filled = sum(map(bool, cells)), self._stop - self._start
+                cause = "is a cell empty?" if count > filled else "is there a decimal comma?"
                 raise InputError(
-                    f"line {number} has {sum(map(bool, cells))} labels, and the first row has "
-                    f"{self._stop - self._start} cells. A decimal comma must be written as a point"
+                    f"line {number} has {count} labels, and the first row has {filled} filled "
+                    f"cells; {cause}"
                 )
             if labels[0] in ("", "index", "Unnamed: 0") and len(labels) > 2:
                 self._start += 1
@@ -203,7 +205,10 @@ class _Inputs:
         except InputError:
             value = None
         if value is None or value not in (-1, 0, 1):
-            raise InputError(f"the input {name} is {quoted(cell)}; inputs are ±1, or else 0 and 1")
+            raise InputError(
+                f"the input {name} is {quoted(cell)}. Every column but the last is an input, "
+                "and inputs are ±1, or else 0 and 1"
+            )
         self._seen.add(int(value.p))
         if {-1, 0} <= self._seen:
             raise InputError("the inputs include both 0 and -1; use ±1 or else 0/1 throughout")
@@ -236,4 +241,5 @@ def _with_decimal_points(cells: list[str], lines: list[int], delimiter: str) -> 
                 f"line {lines[marked[0]]}: in {cells[marked[0]]}, the mark could be a decimal one "
                 "or separate thousands. Write the number with a fourth decimal, or with no mark"
             )
-    return [Printed(cell.replace(",", ".")) for cell in cells]
+    decimal_comma = re.compile("[^.,]*,[^.,]*").fullmatch
+    return [Printed(cell.replace(",", ".") if decimal_comma(cell) else cell) for cell in cells]

@@ -1,6 +1,7 @@
 """Targets in JSON: term lists, certificates and case files."""
 
 import json
+import re
 import sys
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -51,6 +52,8 @@ def read_document(text: str) -> Document:
     activation, steps = document.get("activation"), document.get("steps")
     if activation is not None and type(activation) is not str:
         raise InputError(f'"activation" must be text, such as "power", not {quoted(activation)}')
+    if isinstance(steps, str) and (whole := re.fullmatch(r"([0-9]{1,18})(?:\.0+)?", steps)):
+        steps = int(whole[1])
     if steps is not None and type(steps) is not int:
         raise InputError(f'"steps" must be a whole number, not {quoted(steps)}')
     return Document(document.get("target", document), activation, steps)

@@ -23,6 +23,8 @@ class Printed(str):
 
 def decimal_value(text: str) -> fmpq:
     """The exact value of an unsigned numeral such as ``12``, ``.5`` or ``5e-1``."""
+    if len(text) < 19 and text.isdigit():  # by far the most common
+        return fmpq(int(text))
     mantissa, _, exponent = text.lower().partition("e")
     whole, _, fraction = mantissa.partition(".")
     size = int(exponent.lstrip("+-").lstrip("0")[:9] or 0)
@@ -70,7 +72,8 @@ def _from_text(text: str, from_float: bool, rounded_later: bool) -> fmpq:
     text = text.strip().replace("−", "-").replace("–", "-")
     number = _NUMBER.fullmatch(text)
     if number is None:
-        hint = "; write 0.5 with a point, and 1000 with no separator" if "," in text else ""
+        separated = re.search(r"[0-9][,\s'_][0-9]", text)
+        hint = "; write 0.5 with a point, and 1000 with no separator" if separated else ""
         raise InputError(f"{quoted(text)} is not a number such as 2, -0.5 or 1/3{hint}")
     sign, numeral, denominator = number.groups()
     if from_float and len(numeral) > SIGNIFICANT_DIGITS and not numeral.isdigit():

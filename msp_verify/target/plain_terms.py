@@ -1,7 +1,7 @@
 """A fast way through the expanded terms, such as ``- 3/4*z1*z2``, that make up a long target.
 
-It reads only variables whose spelling the parser has already met, and leaves any other term to the
-parser. So it changes the speed of reading and never the result.
+It reads only variables such as z12 and those whose spelling the parser has already met, and leaves
+any other term to the parser. So it changes the speed of reading and never the result.
 """
 
 import re
@@ -18,6 +18,7 @@ MINIMUM_LENGTH = 2000
 """Shorter text is not worth compiling the patterns for."""
 
 _CACHED_NUMBERS = 2**16
+_SIMPLE = re.compile("[A-Za-z][0-9]{1,9}").fullmatch
 _INDEX = r"(?:_?[0-9]++|[₀-₉]++|_\{[0-9]++\}|\[(?::, ?)?[0-9]++\])"
 
 
@@ -53,6 +54,8 @@ class PlainTerms:
             try:
                 support = tuple(sorted(map(variable, self._pieces(groups[9]))))
             except KeyError:
+                if self._learn(groups[9], found.start(10)):
+                    continue
                 break
             if len(set(support)) < len(support):
                 break
@@ -63,6 +66,15 @@ class PlainTerms:
                 add_term(terms, support, value, scanner.budget)
             end = found.end()
         scanner.move(end)
+
+    def _learn(self, monomial: str, at: int) -> bool:
+        """Number the new variables of a term, if all are as simple as z12."""
+        vocabulary = self._scanner.vocabulary
+        new = [piece for piece in self._pieces(monomial) if piece not in self.spellings]
+        if not all(_SIMPLE(piece) and piece not in vocabulary.coefficients for piece in new):
+            return False
+        self.spellings.update((piece, vocabulary.variable(piece, at)) for piece in new)
+        return True
 
     def _coefficient(self, found: re.Match[str], key: tuple[str | None, ...]) -> fmpq | None:
         sign, minus, decimal, under, inner_minus, p, q, top, bottom, divisor = key

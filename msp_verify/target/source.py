@@ -105,6 +105,8 @@ def _target(content: object, variables: Names, values: Values, rounding: Fractio
 def _document(path: FilePath) -> Document:
     """Tell the formats apart by the file's suffix, or else by how it starts."""
     text = _read_text(path)
+    if text.startswith("```"):  # pasted from Markdown
+        text = re.sub("(?m)^```[a-z]*", "", text)
     suffix = Path(path).suffix.lower()
     if not text or text.isspace():
         raise InputError("the file is empty")

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -20,8 +19,8 @@ def answer(line, options):
         os.kill(os.getpid(), signal.SIGKILL)
     if fault == "hang":
         time.sleep(600)
-    if fault == "bug":
-        line, options = replace(line, text="z1"), None
+    if fault == "b*u*g":
+        options = None
     if fault == "exit":
         raise SystemExit(1)
     return records.answer(line, options)

@@ -91,7 +91,7 @@ def test_a_worker_inside_a_long_call_ends_with_its_parent(tmp_path):
 
 
 def test_a_deadly_line_and_a_bug_give_one_record_each(run, faults, source, output, expected):
-    source.write_text(f"{LINES[0]}die\nbug\n{LINES[1]}")
+    source.write_text(f"{LINES[0]}die\nb*u*g\n{LINES[1]}")
     for _ in ("first run", "resumed"):
         assert run("batch", str(source), "-o", str(output), "--jobs", "1").code == 4
         first, deadly, bug, last = records(output)

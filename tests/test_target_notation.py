@@ -50,6 +50,7 @@ SAME = {
     "-1": ["-z1^2"],
     "512": ["2^3^2"],
     "0": ["z1 - z1", "sqrt(2)*0"],
+    "φ1 + φ2": ["ϕ1 + φ2", r"\phi_1 + \varphi_2"],
     "z12": ["z_12", "z₁₂", "$z_{12}$"],
     "20*z1": ["2e1*z1", "2E+1z1"],
     "z01 + z01*z02*z03": ["z01 + z01...z03"],
@@ -112,6 +113,7 @@ REFUSED = {
     "z1 & z2": "logic",
     "$z_1 & z_2$\n": "no sign before it",
     r"\begin{pmatrix} z_1 \\ -z_2 \end{pmatrix}": "not known here",
+    "ﬁ1 + z1": "in plain letters",
     "z1 -- z2": "dash",
     "z1 + z2\nz1z2": "line 2, column 1",
     "z1 = z2 + z3": "both sides",
@@ -353,3 +355,8 @@ def test_family():
 def test_family_refusals(text, cause):
     with pytest.raises(InputError, match=cause):
         as_family(text, ["t"])
+
+
+def test_parameter_before_a_slice():
+    """Found by fuzzing: the t became part of the variables' names."""
+    assert str(as_family("tx[:2].sum()", ["t"])) == "t*x0 + t*x1"

@@ -1,7 +1,7 @@
 """Text or a sympy expression to its expanded terms."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,7 +10,7 @@ from msp_verify.target import limits
 from msp_verify.target.evaluation import Evaluator
 from msp_verify.target.heading import read_heading
 from msp_verify.target.model import Target, assemble
-from msp_verify.target.names import name_list, split_index
+from msp_verify.target.names import Names, name_list, split_index
 from msp_verify.target.numerals import exact_value
 from msp_verify.target.parser import Parser
 from msp_verify.target.places import Misread, pointing, quoted, within
@@ -18,7 +18,6 @@ from msp_verify.target.polynomial import Polynomial, Terms, constant
 from msp_verify.target.scanner import Scanner
 from msp_verify.target.vocabulary import Vocabulary
 
-Names = str | Iterable[object] | None
 Values = Mapping[str, object] | None
 
 

@@ -8,9 +8,9 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from msp_verify.errors import InputError
 from msp_verify.rationals import to_fmpq, to_fraction
-from msp_verify.target.expression import Names, Values, coefficient_values, expand
+from msp_verify.target.expression import Values, coefficient_values, expand
 from msp_verify.target.model import Support, Target, heading_text, in_natural_order, sum_text
-from msp_verify.target.names import name_list
+from msp_verify.target.names import Names, name_list
 from msp_verify.target.polynomial import constant
 
 

@@ -61,9 +61,11 @@ def read_slice_loop(scanner: Scanner) -> Node | None:
     at = scanner.at
     if scanner.text.find(":", at, at + 60) < 0:
         return None
-    found = next(filter(None, (scanner.match(re.compile(form)) for form in _REDUCTIONS)), None)
-    if found is None:
+    matches = (re.compile(form).match(scanner.text, at) for form in _REDUCTIONS)
+    found = next(filter(None, matches), None)
+    if found is None or scanner.first_name(found["stem"], found.end("stem")) != found["stem"]:
         return None
+    scanner.move(found.end())
     if found["rows"] and not found["axis"]:
         scanner.fail("this reduces over the samples too; add axis=1", at)
     low, high = _number(at, int(found["low"] or 0)), _number(at, int(found["high"]) - 1)

@@ -8,6 +8,9 @@ from msp_verify.errors import InputError, LimitError
 from msp_verify.target import limits
 from msp_verify.target.places import quoted
 
+Names = str | Iterable[object] | None
+"""Names as a caller lists them, or None for the default."""
+
 SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 LETTER = r"[^\W\d_²³¹¼-¾\u2070-\u209f\u2150-\u218f]"
 

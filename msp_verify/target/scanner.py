@@ -132,7 +132,7 @@ class Scanner:
         if command := _COMMAND.match(text, start):
             stem, end = self._greek(command[1]), command.end()
         elif letters := _LETTERS.match(text, start):
-            stem = self._first_name(letters[0], letters.end())
+            stem = self.first_name(letters[0], letters.end())
             end = start + len(stem)
             if end < letters.end():
                 self.move(end)
@@ -176,7 +176,7 @@ class Scanner:
                 return command
             self.fail(f"the LaTeX command \\{command[:40]} is not known here")
 
-    def _first_name(self, letters: str, end: int) -> str:
+    def first_name(self, letters: str, end: int) -> str:
         """The t of tz1 or the a of ab, if those are known names. Otherwise all the letters."""
         if len(letters) == 1 or len(letters) > limits.NAME_LENGTH or self._knows(letters):
             return letters

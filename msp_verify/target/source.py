@@ -12,11 +12,11 @@ from pathlib import Path
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target import limits
 from msp_verify.target.csv_file import looks_like_table, read_table
-from msp_verify.target.expression import Names, Values, parse
+from msp_verify.target.expression import Values, parse
 from msp_verify.target.family import Family, as_family
 from msp_verify.target.json_file import Document, read_document, read_terms
 from msp_verify.target.model import Target, Tolerance
-from msp_verify.target.names import name_list
+from msp_verify.target.names import Names, name_list
 from msp_verify.target.numerals import checked_tolerance
 from msp_verify.target.places import quoted, within
 from msp_verify.target.symbolic import is_sympy

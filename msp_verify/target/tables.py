@@ -12,11 +12,10 @@ from flint import fmpq
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target import fourier, limits
 from msp_verify.target.model import Target, assemble
-from msp_verify.target.names import name_list
+from msp_verify.target.names import Names, name_list
 from msp_verify.target.numerals import exact_value
 from msp_verify.target.places import quoted
 
-Names = str | Iterable[object] | None
 _LARGEST = 2**limits.CUBE_VARIABLES
 
 

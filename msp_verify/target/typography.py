@@ -89,9 +89,9 @@ def _plain(character: str) -> str:
         return _CHARACTERS[character]
     if character.isspace():
         return " "
-    # Italic, bold and full-width forms mean the plain character. Raised and lowered ones do not.
+    # Italic, bold and variant forms mean the plain character. Raised and lowered ones do not.
     plain = unicodedata.normalize("NFKC", character)
-    styled = unicodedata.decomposition(character).startswith(("<font>", "<wide>"))
+    styled = unicodedata.decomposition(character).startswith(("<font>", "<wide>", "<compat>"))
     return _CHARACTERS.get(plain, plain) if styled and len(plain) == 1 else character
 
 

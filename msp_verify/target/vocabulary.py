@@ -44,7 +44,9 @@ class Vocabulary:
     def variable(self, name: str, at: int = 0) -> int:
         """The number of a variable."""
         if name not in self._numbers:
-            if canonical(name) in self.coefficients:
+            if canonical(name) != name:
+                raise InputError(f"write the name {name} in plain letters, as {canonical(name)}")
+            if name in self.coefficients:
                 raise InputError(f"{name} is a coefficient, so it cannot be a variable here")
             limits.check_variables(len(self.names) + 1)
             self._numbers[name] = len(self.names)

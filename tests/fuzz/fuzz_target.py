@@ -52,7 +52,8 @@ def one_input(data):
             outcome(read_table, variant, None, None),
         ):
             assert found is None or parse(str(found)) == found, variant
-    if "t" in text and (family := outcome(as_family, text, ["t"])) and "t" in str(family):
+    family = outcome(as_family, text, ["t"]) if "t" in text else None
+    if family and any(value.total_degree() for _, value in family.terms):
         assert as_family(str(family), ["t"]) == family, text
 
 

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 from fractions import Fraction
 from itertools import product
 from math import prod
@@ -18,6 +19,7 @@ from msp_verify.analysis.locus_series import Pencil, Series
 from msp_verify.analysis.locus_sieve import Sieve
 from msp_verify.prover.result import verify
 from msp_verify.target.family import as_family
+from msp_verify.target.source import as_target
 
 GAP = next(case["target"] for case in KNOWN["default_activation"] if "gap" in case["source"])
 TWINS = "z1 + z2 + z1*z3 + t*z2*z4"
@@ -123,7 +125,9 @@ def test_several_parameters_miss_nothing(seed):
     for s, t in product(range(-2, 3), repeat=2):
 
         def vanishes(polynomial, s=s, t=t):
-            return not as_family(polynomial, ["s", "t"]).at([s, t]).terms
+            return not as_target(
+                re.sub("[st]", lambda m: f"({s if m[0] == 's' else t})", polynomial)
+            ).terms
 
         on = [p for p in pieces if vanishes(p["polynomial"])]
         if is_singular(family, [s, t]):
@@ -206,7 +210,8 @@ def test_a_series_past_the_budget_is_refused(monkeypatch):
     [
         ([TWINS, "--param", "t", "--activation", "power:224"], "225"),
         ([TWINS, "--param", "t", "--activation", "exp(x)"], "verify"),
-        (["z1 + z2", "--param", "t"], "t"),
+        (["z1 + z2", "--param", "t"], "target has none"),
+        (["z1 + t*z2 - t*z2", "--param", "t"], "depends on the parameter t"),
         ([TWINS], "--param"),
         (["t*" + " + ".join(f"z{i}" for i in range(13)), "--param", "t"], "limit of 12"),
         (["t*" + " + ".join(f"{3**i}*z{i}" for i in range(10)), "--param", "t"], "same order"),

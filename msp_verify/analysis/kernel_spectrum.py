@@ -1,10 +1,12 @@
 """The kernel's extreme eigenvalues by ball arithmetic, at a precision that is affordable."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from math import log2
+from typing import Any
 
+import numpy as np
 from flint import arb, arb_mat, ctx
 
 from msp_verify.algebra.activation import Power
@@ -51,7 +53,8 @@ def spectra(phase: PhaseOne, radicand: int, exponent: int) -> Iterator[Spectrum]
     smallness = _smallness(phase, radicand)
     sigma_bits = phase.activation.degree.bit_length()
     precision = 192 + 2 * sigma_bits + int(2 * exponent * (smallness + 2))
-    precision += _growth(phase, radicand)
+    growth = _growth(phase, radicand)
+    precision += growth
     while True:
         length = _affordable_length(phase, precision)
         try:
@@ -67,7 +70,8 @@ def spectra(phase: PhaseOne, radicand: int, exponent: int) -> Iterator[Spectrum]
             raise LimitError(
                 f"kernel: {len(phase.classes)} classes with {phase.activation.text}, "
                 f"{phase.steps} steps and this η need too many terms and digits. "
-                f"{_advice(phase, smallness)}; verify decides whether λ_min > 0 without the kernel"
+                f"{_advice(phase, smallness, growth)}; "
+                "verify decides whether λ_min > 0 without the kernel"
             ) from None
         yield spectrum
         precision *= 2
@@ -105,29 +109,31 @@ def _smallness(phase: PhaseOne, radicand: int) -> float:
 
 
 def _growth(phase: PhaseOne, radicand: int) -> int:
-    """About log₂ of the largest feature at a = ±1, in the simplified dynamics, and at least 0."""
-    simple = replace(phase, simplified=True)
+    """About log₂ of the largest feature, and at least 0. Diverging weights need as many bits."""
     with ctx.workprec(64 + phase.activation.degree.bit_length()):
-        ends = [f for a in (-1, 1) for f in simple.features(_Neuron(arb(a), arb(radicand).sqrt()))]
-        bits = sum((f.abs_upper() for f in ends), arb(1)).log_base(2)
+        features = phase.features(_Ends(arb(radicand).sqrt()))
+        bits = sum((end.abs_upper() for ends in features for end in ends), arb(1)).log_base(2)
     return int(float(bits)) if bits < MAX_MAGNITUDE else MAX_MAGNITUDE
 
 
 @dataclass(frozen=True)
-class _Neuron:
-    """The ring of values at one a, which cannot tell the network's output."""
+class _Ends:
+    """The values at a = −1 and a = 1 alone. Its ``output`` is a guess, fit only for costs."""
 
-    variable: arb
     root: arb
+
+    @property
+    def variable(self) -> Any:
+        return np.array([arb(-1), arb(1)], object)
 
     def scalar(self, value: Fraction | int) -> arb:
         return arb(to_fmpq(value))
 
-    def multiply(self, left: arb, right: arb) -> arb:
+    def multiply(self, left: Any, right: Any) -> Any:
         return left * right
 
-    def output(self, feature: arb) -> arb:
-        return arb.nan()
+    def output(self, feature: Any) -> arb:
+        return (feature[1] - feature[0]) / 6  # exact for a linear feature
 
 
 def _affordable_length(phase: PhaseOne, precision: int) -> int:
@@ -142,9 +148,11 @@ def _affordable_length(phase: PhaseOne, precision: int) -> int:
     return int((MAX_WORK - 4 * size**3 * multiplication) / per_term)
 
 
-def _advice(phase: PhaseOne, smallness: float) -> str:
-    if smallness > 60:
+def _advice(phase: PhaseOne, smallness: float, growth: int) -> str:
+    if smallness > 60 and growth < 60:
         return "A larger --eta needs fewer bits"
     if phase.activation.degree > 2 * len(phase.classes[0].point):
         return "Take a smaller --eta, or leave out --activation for a low power"
+    if growth > 200:
+        return "Phase 1 diverges: take a smaller --eta"
     return "A smaller --eta or fewer --steps need fewer terms"

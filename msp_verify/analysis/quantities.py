@@ -6,15 +6,18 @@ from fractions import Fraction
 from numbers import Rational, Real
 
 from msp_verify.errors import InputError, LimitError
-from msp_verify.rationals import integer_from_digits
+from msp_verify.rationals import integer_from_digits, to_fraction
+from msp_verify.target.numerals import DECIMAL, decimal_value
 
 Quantity = str | int | float | Fraction | Decimal
 
 MAX_DIGITS = 100_000
-"""For the text of a number, and for the digits that its exponent adds."""
+"""For the text of a number, and for the digits that a power such as 10^6 has."""
 
-_POWER = re.compile(r"(?:(.+)[*×·])?([0-9]+)\^[({]?([-+]?[0-9]+)[)}]?")
-_DECIMAL = re.compile(r"(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
+_POWER = re.compile(
+    rf"(?:(?P<factor>{DECIMAL})[*×·])?(?P<base>[1-9][0-9]*)"
+    r"\^[({]?(?P<sign>[-+]?)(?P<size>[0-9]+)[)}]?"
+)
 
 
 def read_quantity(value: Quantity, name: str) -> Fraction:
@@ -47,24 +50,12 @@ def read_quantity(value: Quantity, name: str) -> Fraction:
 
 def _unsigned(text: str, name: str) -> Fraction | None:
     """A decimal, or a power such as 10^6 with an optional factor in front."""
-    if match := _POWER.fullmatch(text.replace(" ", "")):
-        factor, base = _decimal(match[1] or "1", name), integer_from_digits(match[2])
-        if factor is None or not base:
-            return None
-        return factor * _power(base, match[3], name)
-    return _decimal(text, name)
-
-
-def _decimal(text: str, name: str) -> Fraction | None:
-    if not (match := _DECIMAL.fullmatch(text)):
+    if re.fullmatch(DECIMAL, text):
+        return to_fraction(decimal_value(text))
+    if not (match := _POWER.fullmatch(text.replace(" ", ""))):
         return None
-    whole, places, exponent = match.groups("")
-    digits = Fraction(integer_from_digits(whole + places), 10 ** len(places))
-    return digits * _power(10, exponent or "0", name)
-
-
-def _power(base: int, exponent: str, name: str) -> Fraction:
-    size = integer_from_digits(exponent.lstrip("+-"))
+    base, size = integer_from_digits(match["base"]), integer_from_digits(match["size"])
     if size * base.bit_length() > 4 * MAX_DIGITS:
         raise LimitError(f"{name}: the exponent takes it past about {MAX_DIGITS} digits")
-    return Fraction(base) ** (-size if exponent[0] == "-" else size)
+    power = Fraction(base) ** (-size if match["sign"] == "-" else size)
+    return to_fraction(decimal_value(match["factor"] or "1")) * power

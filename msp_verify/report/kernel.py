@@ -1,5 +1,6 @@
 """The kernel's bounds as text, Markdown and JSON."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
@@ -11,6 +12,15 @@ from msp_verify.report.notation import target_latex
 from msp_verify.report.quantities import number_latex, number_text
 
 Show = Callable[[Fraction | int | Decimal], str]
+
+_FORMULAS = (
+    (re.escape("K[z,z′] = E_a[φ_z φ_z′]"), r"K[z,z'] = \\mathbb{E}_a[\\varphi_z \\varphi_{z'}]"),
+    (re.escape("√(|C||C′|)·K[C,C′]"), r"\\sqrt{|C||C'|} \\, K[C,C']"),
+    (r"V\*", r"V^\\ast"),
+    (r"λ_(min|max)", r"\\lambda_{\\\1}"),
+    (r"η\^([0-9]+)", r"\\eta^{\1}"),
+)
+"""The formulas in the sentences below, with their LaTeX."""
 
 
 def document(result: Kernel) -> dict[str, Any]:
@@ -70,8 +80,10 @@ def markdown(result: Kernel) -> str:
         *([("λ_min", doubt)] if (doubt := _doubt(result, show)) else []),
         *_consequences(result, show),
     ]
-    bullets = [f"- **{label}** {line}".replace("\n", " ") for label, line in rows]
-    return "\n".join([f"$$h = {target_latex(result.target)}, \\qquad {enclosure}$$", "", *bullets])
+    body = "\n".join(f"- **{label}** {line}".replace("\n", " ") for label, line in rows)
+    for formula, latex in _FORMULAS:
+        body = re.sub(formula, f"${latex}$", body)
+    return f"$$h = {target_latex(result.target)}, \\qquad {enclosure}$$\n\n{body}"
 
 
 def _phase_one(result: Kernel, show: Show, activation: str) -> str:

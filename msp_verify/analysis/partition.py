@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msp_verify.algebra.cube import walsh_transform
-from msp_verify.structure.subspaces import Subspace, _grown, spanned
+from msp_verify.structure.subspaces import Subspace, grown, spanned
 from msp_verify.target.model import Support
 
 Table = NDArray[Any]
@@ -36,4 +36,4 @@ def reached(tables: Sequence[Table], dimension: int, steps: int, *, output: bool
     Without the network's ``output`` this is W_steps. With it, P steps give a closed subspace.
     """
     masses = [*tables, np.ones(1 << dimension, np.int64)] if output else list(tables)
-    return _grown(spanned((), dimension), masses, min(steps, dimension))
+    return grown(spanned((), dimension), masses, min(steps, dimension))

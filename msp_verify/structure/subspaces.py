@@ -88,14 +88,14 @@ def spanned(vectors: Sequence[Vector], dimension: int) -> Subspace:
 
 def reachable(cube: Cube, steps: int) -> Subspace:
     """W_steps, which holds the simplified weights after that many steps."""
-    return _grown(spanned((), cube.dimension), [cube.integer_table], steps)
+    return grown(spanned((), cube.dimension), [cube.integer_table], steps)
 
 
 def least_closed(cube: Cube, inside: Subspace | None = None) -> Subspace:
     """V*. ``inside`` is a subspace of it to start from, such as a W_k."""
     table = cube.integer_table
     start = inside or spanned((), cube.dimension)
-    return _grown(start, [table, np.ones(len(table), np.int64)], cube.dimension)
+    return grown(start, [table, np.ones(len(table), np.int64)], cube.dimension)
 
 
 def risk_floor(cube: Cube, space: Subspace) -> Fraction:
@@ -113,7 +113,7 @@ def risk_floor(cube: Cube, space: Subspace) -> Fraction:
     return to_fraction(total / (size * cube.denominator**2))
 
 
-def _grown(start: Subspace, tables: list[NDArray[Any]], rounds: int) -> Subspace:
+def grown(start: Subspace, tables: list[NDArray[Any]], rounds: int) -> Subspace:
     """Add Σ_{z∈C} table(z)·z for every class C and every table, round after round."""
     masses = [_Mass(table) for table in tables]
     # The sieve adds true sums only, but may miss one. If its result is stable, it missed none.

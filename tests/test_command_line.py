@@ -34,7 +34,7 @@ def test_the_report_for_the_degenerate_staircase(run):
         "where h = 2",
         "where h = -2",
         "not learnable",
-        "risk at least 1 ",
+        "risk at least 1.",
         "passed the independent checker",
     ):
         assert words in " ".join(out.split())

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msp_verify.errors import LimitError
+from msp_verify.target.fourier import walsh_transform
 from msp_verify.target.model import Target
 
 MAX_DIMENSION = 20
@@ -28,16 +29,6 @@ def point(index: int, dimension: int) -> tuple[int, ...]:
     return tuple(1 - 2 * (index >> i & 1) for i in range(dimension))
 
 
-def walsh_transform(values: NDArray[Any]) -> NDArray[Any]:
-    """Turn coefficients, indexed by the bits of S, into values. Works in place, on any dtype."""
-    for i in range(len(values).bit_length() - 1):
-        pairs = values.reshape(-1, 2, 1 << i)
-        difference = pairs[:, 0] - pairs[:, 1]
-        pairs[:, 0] += pairs[:, 1]
-        pairs[:, 1] = difference
-    return values
-
-
 def integer_type(bound: int) -> type:
     """The dtype that holds integers up to ``bound`` in size exactly."""
     return np.int64 if bound < 1 << 63 else object
@@ -49,17 +40,6 @@ def linear_form(vector: Sequence[int]) -> NDArray[Any]:
     for entry in vector:
         values = np.concatenate([values + entry, values - entry])
     return values
-
-
-def power_mod(bases: Integers, exponent: int, prime: int) -> Integers:
-    """bases^exponent mod a prime below 2^31, for an exponent of any size."""
-    result = np.ones_like(bases)
-    if exponent:
-        for bit in f"{(exponent - 1) % (prime - 1) + 1:b}":  # Fermat, and 0^e stays 0
-            result = result * result % prime
-            if bit == "1":
-                result = result * bases % prime
-    return result
 
 
 class Cube:

@@ -11,8 +11,8 @@ VERDICTS = {
     " features span all such functions. The step from this algebraic condition to SGD with O(d)"
     f" samples is cited from {PAPER}, and is not checked here.",
     "not-learnable": "not learnable. Verified: on a closed subspace, no function of the classes"
-    " has risk below the floor. That SGD with O(d) samples is held to such functions rests on"
-    f" the dimension-free dynamics of {PAPER}, and is not checked here.",
+    " has risk below the floor. That SGD on a two-layer network with O(d) samples is held to such"
+    f" functions rests on the dimension-free dynamics of {PAPER}, and is not checked here.",
     "inconclusive": "inconclusive. The evidence does not show whether h is learnable.",
 }
 DETERMINANTS = {
@@ -50,6 +50,7 @@ def statement(verified: Verified) -> str:
     orbits = " ".join(f"{{{', '.join(orbit)}}}" for orbit in claims["symmetry_orbits"])
     lines = {
         "target": f"h = {target(problem)} on {{-1,+1}}^{P}",
+        "variables": brief(", ".join(problem["variables"]), 300) or "none",
         "activation": activation,
         "steps": f"K = {problem['steps']}",
         "staircase": f"h {'has' if claims['msp'] else 'lacks'} the merged-staircase property;"
@@ -65,6 +66,8 @@ def statement(verified: Verified) -> str:
         lines["verdict"] += " Its extension from single points to classes is msp-verify's own."
     if claims["verdict"] == "learnable" and verified.analytic:
         lines["verdict"] += " Its extension to analytic activations is msp-verify's own."
+    if len({found.closed[1] for found in verified.findings.values() if found.closed}) > 1:
+        lines["verdict"] += " That the weights stay in this subspace is msp-verify's own result."
     if "generic" in claims:
         lines["generic"] = f"not a claim on the stated coefficients: {GENERIC[claims['generic']]}"
     lines["rules"] = ", ".join(verified.findings)

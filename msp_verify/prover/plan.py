@@ -21,6 +21,7 @@ from msp_verify.structure.symmetry import symmetry
 METHODS = ("auto", "determinant")
 _LITERAL_UP_TO = 6
 """Up to this P, ``auto`` forms M unless a rule has proved it singular."""
+_MANY_TERMS = 1 << 13
 
 
 def prove(problem: Problem, method: str = "auto") -> Proof:
@@ -33,7 +34,7 @@ def prove(problem: Problem, method: str = "auto") -> Proof:
     literal = method == "determinant" or (small and plan.proof.high == problem.size)
     if literal:
         plan.attempt(_minor(plan.proof, whole=True), even_if_settled=True)
-    if not small or isinstance(problem.activation, Analytic):
+    if _wants_leading_terms(problem):
         plan.attempt(leading_terms(problem))
     if problem.dimension <= MAX_DIMENSION:
         if not separates(problem.activation, plan.proof.high):
@@ -57,6 +58,14 @@ def _check_method(problem: Problem, method: str) -> None:
             rule.check_cost(problem, problem.size)
         except Unaffordable as reason:
             raise LimitError(f"--method determinant: {reason}; use --method auto") from None
+
+
+def _wants_leading_terms(problem: Problem) -> bool:
+    """False where M is tiny, or where the cube is the quicker way through so many terms."""
+    if problem.dimension <= _LITERAL_UP_TO:
+        return isinstance(problem.activation, Analytic)
+    dense = problem.dimension <= MAX_DIMENSION and len(problem.target.terms) > _MANY_TERMS
+    return not (dense and separates(problem.activation, problem.size))
 
 
 def _structure(problem: Problem) -> Proof:

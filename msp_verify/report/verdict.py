@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from msp_verify.algebra.activation import Power
+from msp_verify.algebra.activation import Analytic, Power
 from msp_verify.prover.confusion import confusion
 from msp_verify.prover.proof import Proof
 from msp_verify.report.notation import abridged, monomial_text, target_latex
 from msp_verify.report.reasons import number, rank_reasons, why_inconclusive
 from msp_verify.report.symmetries import symmetry_sentences, weight_name
-from msp_verify.target.model import Target
+from msp_verify.target.model import Target, heading_text
 
 if TYPE_CHECKING:
     from msp_verify.prover.result import Result
@@ -63,7 +62,7 @@ def check_sentence(result: Result) -> str:
 
 def _paragraphs(result: Result) -> Iterator[tuple[str, str]]:
     proof = result._proof
-    yield "Target", f"h(z) = {_target_text(result.target)}"
+    yield "Target", _target_text(result.target)
     yield "Setting", _setting(proof)
     yield "Staircase", _staircase(proof)
     yield "Symmetry", symmetry_sentences(proof)
@@ -83,13 +82,16 @@ def _paragraphs(result: Result) -> Iterator[tuple[str, str]]:
         yield "Nearby", _nearby(result.target, nearby)
     if proof.generic:
         yield "Generic", _GENERIC[proof.generic]
+    if proof.verdict != "inconclusive":
+        yield "Source", _source(proof)
     yield "Check", check_sentence(result)
 
 
 def _target_text(target: Target) -> str:
+    heading = heading_text(target.variables) or "h(z) = "
     if len(target.terms) <= _MOST_TERMS:
-        return str(target)
-    return f"{replace(target, terms=target.terms[:8])} + ... ({len(target.terms)} terms in all)"
+        return heading + target._sum_text()
+    return f"{heading}{target._sum_text(8)} + ... ({len(target.terms)} terms in all)"
 
 
 def _setting(proof: Proof) -> str:
@@ -162,12 +164,16 @@ def _label(value: Fraction, target: Target) -> str:
 def _verdict(proof: Proof) -> str:
     if proof.verdict == "not-learnable":
         return (
-            f"not learnable from O(d) samples, with risk at least {number(proof.risk_floor)} as "
-            "d → ∞, for every smooth activation and every schedule."
+            f"not learnable, with risk at least {number(proof.risk_floor)}. That holds for SGD on "
+            "a two-layer network with O(d) samples, as d → ∞, for every activation and schedule "
+            "in the paper's setting."
         )
     if proof.verdict == "inconclusive":
         return f"inconclusive. {why_inconclusive(proof)}"
-    text = "learnable: two-phase SGD with this activation learns h from O(d) samples."
+    text = (
+        "learnable. Two-phase SGD with this activation learns h from O(d) samples, in the "
+        "paper's discrete-time sense, with σ cut off outside (−1,1) if it is unbounded."
+    )
     if proof.determinant == "zero":
         text += (
             f" Although det M ≡ 0, h is constant on each of the {number(proof.low)} classes of "
@@ -176,9 +182,22 @@ def _verdict(proof: Proof) -> str:
     return text
 
 
+def _source(proof: Proof) -> str:
+    """What is cited, and which of the steps are not the paper's."""
+    learnable = proof.verdict == "learnable"
+    steps = {
+        "the floor": proof.closed.floor != proof.closure.floor,
+        "the extension to classes": learnable and proof.determinant == "zero",
+        "the extension to analytic σ": learnable and isinstance(proof.problem.activation, Analytic),
+    }
+    ours = " and ".join(step for step, used in steps.items() if used)
+    cited = "The step to SGD is cited from the paper, Abbe et al. (COLT 2022)"
+    return f"{cited}; proofs/ has {ours}." if ours else f"{cited}."
+
+
 def _nearby(target: Target, nearby: Target) -> str:
     if len(nearby.terms) <= _MOST_TERMS:
-        return f"{nearby} is learnable (verified)."
+        return f"{nearby._sum_text()} is learnable (proved)."
     changes = [
         f"{monomial_text(target.variables, support)} to {number(new)}"
         for (support, old), (_, new) in zip(target.terms, nearby.terms)
@@ -186,10 +205,10 @@ def _nearby(target: Target, nearby: Target) -> str:
     ]
     if len(changes) > 20:
         return (
-            f"Changing {len(changes)} coefficients by at most 1% makes h learnable (verified). "
+            f"Changing {len(changes)} coefficients by at most 1% makes h learnable (proved). "
             "In Python, `verify(h).suggestion` is that target."
         )
-    return f"Setting the coefficient of {', of '.join(changes)} makes h learnable (verified)."
+    return f"Setting the coefficient of {', of '.join(changes)} makes h learnable (proved)."
 
 
 _GENERIC = {

@@ -13,8 +13,8 @@ from msp_verify.target.model import Support
 Integers = np.ndarray[Any, Any]
 
 
-def transform(table: Integers) -> Integers:
-    """The Walsh–Hadamard transform, without the factor 1/N. It may overwrite ``table``."""
+def walsh_transform(table: Integers) -> Integers:
+    """The Walsh–Hadamard transform, without the factor 1/N. Works in place, on any dtype."""
     for bit in range(len(table).bit_length() - 1):
         halves = table.reshape(-1, 2, 1 << bit)
         difference = halves[:, 0] - halves[:, 1]
@@ -43,7 +43,7 @@ def scaled_to_integers(values: Sequence[fmpq], points: int) -> tuple[Integers, i
 
 def coefficients(table: Integers, denominator: int, bits: Sequence[int]) -> dict[Support, fmpq]:
     """The terms of ``table / denominator``. Bit i is variable ``bits[i]``, ascending."""
-    spectrum = transform(table)
+    spectrum = walsh_transform(table)
     half = len(bits) // 2
     low, high = _subsets(bits[:half]), _subsets(bits[half:])
     masks = np.flatnonzero(spectrum)
@@ -60,7 +60,7 @@ def values_on_cube(terms: Mapping[Support, fmpq], bits: Sequence[int]) -> tuple[
     numerators, denominator = scaled_to_integers(list(terms.values()), 1 << len(bits))
     table = np.zeros(1 << len(bits), dtype=numerators.dtype)
     table[[sum(map(weight, support)) for support in terms]] = numerators
-    return transform(table), denominator
+    return walsh_transform(table), denominator
 
 
 def _subsets(items: Sequence[int]) -> list[Support]:

@@ -148,13 +148,16 @@ class Target:
         factor = {"radicand": str(self.radicand)} if self.radicand != 1 else {}
         return {"variables": list(self.variables), "terms": terms, **factor}
 
+    def _sum_text(self, most: int | None = None) -> str:
+        """The first ``most`` terms, with no heading."""
+        terms = ((support, rational_text(value)) for support, value in self.terms[:most])
+        return sum_text(self.variables, terms, self.radicand)
+
     def __str__(self) -> str:
-        terms = ((support, rational_text(value)) for support, value in self.terms)
-        return heading_text(self.variables) + sum_text(self.variables, terms, self.radicand)
+        return heading_text(self.variables) + self._sum_text()
 
     def __repr__(self) -> str:
-        terms = ((support, rational_text(value)) for support, value in self.terms[:_SHOWN_TERMS])
-        text = sum_text(self.variables, terms, self.radicand)
+        text = self._sum_text(_SHOWN_TERMS)
         if len(self.terms) <= _SHOWN_TERMS and len(text) <= 200:
             return f"<Target {text}>"
         return f"<Target {text[:100]} ... (P = {len(self.variables)}, {len(self.terms)} terms)>"

@@ -211,6 +211,18 @@ def test_confused_points_share_a_class_and_differ_in_label():
     assert count > 10
 
 
+def test_confused_points_of_a_dense_target():
+    rng = random.Random(5)
+    values = [rng.randint(-99, 99) for _ in range(2**10)]
+    swapped = [b & ~15 | (b & 0b0101) << 1 | (b & 0b1010) >> 1 for b in range(2**10)]
+    table = [values[b] + values[other] for b, other in enumerate(swapped)]
+    pair = confusion(verify(Target.from_table(table), check=False)._proof)
+    first, second = pair.points
+    assert pair.labels == tuple(table[reference.cube(10).index(z)] for z in pair.points)
+    assert pair.labels[0] != pair.labels[1] and first[4:] == second[4:]
+    assert sum(first[:2]) == sum(second[:2]) and sum(first[2:4]) == sum(second[2:4])
+
+
 def test_a_suggestion_is_close_and_learnable():
     degenerate = [
         c for c in KNOWN["default_activation"] if c["msp"] and c["verdict"] != "learnable"

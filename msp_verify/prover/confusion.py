@@ -1,23 +1,27 @@
 """Two inputs that every neuron confuses although their labels differ: a floor made visible."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from math import prod
 from random import Random
 
 import numpy as np
 from flint import fmpq
 
-from msp_verify.algebra.cube import point
+from msp_verify.algebra.cube import MAX_DIMENSION, point
+from msp_verify.errors import LimitError
 from msp_verify.prover.proof import Proof
 from msp_verify.prover.sampling import below
 from msp_verify.rationals import to_fmpq, to_fraction
-from msp_verify.target.model import Target
 
 Point = tuple[int, ...]
 
 _MAX_WORK = 4 * 10**6
 """For the random search, in factors z_i multiplied."""
+_MANY_TERMS = 1 << 9
 
 
 @dataclass(frozen=True)
@@ -29,36 +33,46 @@ class Confusion:
 
 
 def confusion(proof: Proof) -> Confusion | None:
-    """Such a pair, if the floor is positive. Off the cube the search may give up."""
+    """Such a pair, if the floor is positive. The search within an orbit space may give up."""
     if not proof.risk_floor:
         return None
-    problem, space = proof.problem, proof.least_closed
-    if space is None:
-        return _in_orbit_space(proof)
-    table, first = problem.cube.integer_table, space.representatives[space.labels]
-    other = int(np.argmax(table != table[first]))
-    pair = point(int(first[other]), problem.dimension), point(other, problem.dimension)
-    return _labelled(problem.target, pair)
+    label, cost = _labelling(proof)
+    for pair in islice(_pairs(proof), max(_MAX_WORK // cost, 4)):
+        labels = label(pair[0]), label(pair[1])
+        if labels[0] != labels[1]:
+            return Confusion(pair, labels)
+    return None
 
 
-def _in_orbit_space(proof: Proof) -> Confusion | None:
-    """Shuffle the s_i·z_i within each orbit that moves, and draw the other coordinates afresh."""
-    target, dimension, rng = proof.problem.target, proof.problem.dimension, Random(0)
-    cost = dimension + sum(len(support) + 10 for support, _ in target.terms)
-    for _ in range(max(_MAX_WORK // cost, 2)):
+def _pairs(proof: Proof) -> Iterator[tuple[Point, Point]]:
+    """Pairs of points from one class."""
+    dimension, space, rng = proof.problem.dimension, proof.least_closed, Random(0)
+    if space is not None:
+        table, first = proof.problem.cube.integer_table, space.representatives[space.labels]
+        other = int(np.argmax(table != table[first]))
+        yield point(int(first[other]), dimension), point(other, dimension)
+    while True:  # shuffle the s_i·z_i within each orbit that moves, and draw the others afresh
         left, right = ([1 - 2 * below(rng, 2) for _ in range(dimension)] for _ in range(2))
         for orbit in proof.orbit_space.orbits:
             for i, j in zip(orbit, sorted(orbit, key=lambda _: rng.random())):
                 right[i] = orbit[i] * orbit[j] * left[j]
-        found = _labelled(target, (tuple(left), tuple(right)))
-        if found.labels[0] != found.labels[1]:
-            return found
-    return None
+        yield tuple(left), tuple(right)
 
 
-def _labelled(target: Target, pair: tuple[Point, Point]) -> Confusion:
-    def label(z: Point) -> Fraction:
-        terms = (to_fmpq(c) * prod(map(z.__getitem__, support)) for support, c in target.terms)
-        return to_fraction(sum(terms, fmpq()))
+def _labelling(proof: Proof) -> tuple[Callable[[Point], Fraction], int]:
+    """h, from its table if it has many terms and that fits, with the cost of one value."""
+    problem, terms = proof.problem, proof.problem.target.terms
 
-    return Confusion(pair, (label(pair[0]), label(pair[1])))
+    def summed(z: Point) -> Fraction:
+        values = (to_fmpq(c) * prod(map(z.__getitem__, support)) for support, c in terms)
+        return to_fraction(sum(values, fmpq()))
+
+    def looked_up(z: Point) -> Fraction:
+        index = sum(1 << i for i, sign in enumerate(z) if sign < 0)
+        return Fraction(int(table[index]), problem.cube.denominator)
+
+    if problem.dimension <= MAX_DIMENSION and len(terms) > _MANY_TERMS:
+        with suppress(LimitError):
+            table = problem.cube.integer_table
+            return looked_up, 10 * problem.dimension
+    return summed, 10 * problem.dimension + sum(len(support) + 10 for support, _ in terms)

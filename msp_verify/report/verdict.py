@@ -191,8 +191,8 @@ def _source(proof: Proof) -> str:
         "the extension to analytic σ": learnable and isinstance(proof.problem.activation, Analytic),
     }
     ours = " and ".join(step for step, used in steps.items() if used)
-    cited = "The step to SGD is cited from the paper, Abbe et al. (COLT 2022)"
-    return f"{cited}; proofs/ has {ours}." if ours else f"{cited}."
+    cited = "Cited: the step to SGD (Abbe et al., COLT 2022)."
+    return f"{cited} Ours, in proofs/: {ours}." if ours else cited
 
 
 def _nearby(target: Target, nearby: Target) -> str:

@@ -159,6 +159,12 @@ def test_odd_activations_fail_and_a_shift_is_suggested(activation):
     assert "is odd" in str(result) and "shift" in str(result)
 
 
+def test_oddness_is_named_on_a_quotient_too():
+    result = verify("z1 + z2", activation="sigmoid(x)")
+    assert (result.verdict, result.rank) == ("inconclusive", None)
+    assert "is odd" in " ".join(str(result).split())
+
+
 def test_a_singular_matrix_that_no_rule_covers_is_undecided():
     # softplus(x) − x/2 is even, so the features have no Fourier coefficient on z1z2z3.
     result = verify("z1 + z1*z2 + z2*z3", activation="softplus(x)")

@@ -10,9 +10,14 @@ from msp_verify.algebra.balls import taylor_balls
 from msp_verify.algebra.cube import MAX_DIMENSION
 from msp_verify.prover.distinct_powers import separates
 from msp_verify.prover.proof import Finding, Proof
+from msp_verify.prover.upper_bounds import is_odd
 from msp_verify.rationals import rational_text
 
 _LONG = 24
+_ODD = (
+    "σ − σ(0) is odd, which ties the features at z and −z; shift the activation, "
+    "as in sigmoid(x-1/2) or tanh(x+1)."
+)
 _UPPER = {
     "closure": "only the coordinates in the closure move",
     "symmetry": "symmetric weights give only that many distinct preactivations",
@@ -58,8 +63,12 @@ def why_inconclusive(proof: Proof) -> str:
     """What stands between the evidence and a verdict, and what to try."""
     if proof.high < (proof.closed.high or 0):
         return " ".join(_too_few_features(proof))
-    opening = "No rule proved enough features independent"
-    return " ".join([f"{opening}: {'; '.join(_gaps(proof))}.", *_shift(proof)])
+    opening = (
+        f"The proof of learning needs {number(proof.high)} independent features, "
+        f"and {number(proof.low)} were proved to be"
+    )
+    gaps = "; ".join(_gaps(proof))
+    return " ".join([f"{opening}: {gaps}." if gaps else f"{opening}.", *_shift(proof)])
 
 
 def _binding(proof: Proof) -> Finding:
@@ -76,10 +85,7 @@ def _too_few_features(proof: Proof) -> Iterator[str]:
     if "flat-activation" in short:
         yield "σ′(0) = 0 keeps every weight at 0; shift the activation."
     elif "odd-activation" in short:
-        yield (
-            "σ − σ(0) is odd, which ties the features at z and −z; shift the activation, "
-            "as in sigmoid(x-1/2) or tanh(x+1)."
-        )
+        yield _ODD
     elif "low-degree" in short:
         yield f"σ has degree below P = {problem.dimension}; try --activation power."
     elif "reachable-subspace" not in short:
@@ -108,12 +114,14 @@ def _gaps(proof: Proof) -> list[str]:
         gaps.append(
             f"past P = {MAX_DIMENSION} only the weights' leading terms are used, and {cause}"
         )
-    return gaps or ["every prime that was tried was unlucky"]
+    return gaps
 
 
 def _shift(proof: Proof) -> Iterator[str]:
     sigma = proof.problem.activation
-    if isinstance(sigma, Analytic):
+    if is_odd(sigma):
+        yield _ODD
+    elif isinstance(sigma, Analytic):
         with ctx.workprec(256):
             balls = taylor_balls(sigma.expression, min(proof.problem.dimension, 20) + 1)
         if orders := [order for order, ball in enumerate(balls) if ball.contains(0)]:

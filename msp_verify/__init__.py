@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from msp_verify.analysis.bound import Bound, bound
-    from msp_verify.analysis.explain import Explanation, explain
-    from msp_verify.analysis.kernel import Kernel, kernel
-    from msp_verify.analysis.locus import Locus, locus
-    from msp_verify.analysis.matrix import determinant, matrix
+    from msp_verify.analysis.explain.run import Explanation, explain
+    from msp_verify.analysis.kernel.run import Kernel, kernel
+    from msp_verify.analysis.locus.run import Locus, locus
     from msp_verify.analysis.simulation.result import Simulation
     from msp_verify.analysis.simulation.run import simulate
-    from msp_verify.analysis.weights import Weights, weights
+    from msp_verify.analysis.weights.matrix import determinant, matrix
+    from msp_verify.analysis.weights.run import Weights, weights
     from msp_verify.canonical import CaseOutcome, run_cases
     from msp_verify.checker import InvalidCertificate, UnableToCheck, check
     from msp_verify.errors import InputError, LimitError
@@ -57,29 +57,29 @@ _HOMES = {
     "BatchSummary": "sweep.summary",
     "Bound": "analysis.bound",
     "CaseOutcome": "canonical",
-    "Explanation": "analysis.explain",
+    "Explanation": "analysis.explain.run",
     "InputError": "errors",
     "InvalidCertificate": "checker",
-    "Kernel": "analysis.kernel",
+    "Kernel": "analysis.kernel.run",
     "LimitError": "errors",
-    "Locus": "analysis.locus",
+    "Locus": "analysis.locus.run",
     "Result": "prover.result",
     "Simulation": "analysis.simulation.result",
     "Target": "target.model",
     "UnableToCheck": "checker",
-    "Weights": "analysis.weights",
+    "Weights": "analysis.weights.run",
     "batch": "sweep.run",
     "bound": "analysis.bound",
     "check": "checker",
-    "determinant": "analysis.matrix",
-    "explain": "analysis.explain",
-    "kernel": "analysis.kernel",
-    "locus": "analysis.locus",
-    "matrix": "analysis.matrix",
+    "determinant": "analysis.weights.matrix",
+    "explain": "analysis.explain.run",
+    "kernel": "analysis.kernel.run",
+    "locus": "analysis.locus.run",
+    "matrix": "analysis.weights.matrix",
     "run_cases": "canonical",
     "simulate": "analysis.simulation.run",
     "verify": "prover.result",
-    "weights": "analysis.weights",
+    "weights": "analysis.weights.run",
 }
 
 

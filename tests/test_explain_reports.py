@@ -11,9 +11,9 @@ from flint import ctx
 from support import KNOWN, ROOT
 
 from msp_verify import Target
-from msp_verify.analysis.explain import explain
-from msp_verify.report.algebra_steps import _RULES
-from msp_verify.report.sources import ours
+from msp_verify.analysis.explain.run import explain
+from msp_verify.report.explain.algebra_steps import _RULES
+from msp_verify.report.explain.sources import ours
 
 VANILLA = "z1 + z1*z2 + z1*z2*z3"
 SYMMETRIC = "z1 + z2 + z1*z3 + z2*z4"
@@ -122,7 +122,7 @@ def test_bad_flags_write_nothing(run, tmp_path, monkeypatch, flags):
 
 def test_the_plot_marks_the_chain_the_frozen_variables_and_the_orbits():
     pytest.importorskip("matplotlib")
-    from msp_verify.report.staircase_plot import staircase_figure
+    from msp_verify.report.explain.plot import staircase_figure
 
     found = explain(SYMMETRIC + " + z5*z6")
     (axes,) = staircase_figure(found.result, found._work).axes

@@ -16,15 +16,15 @@ from support import KNOWN, random_target
 
 from msp_verify import InputError, LimitError
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis import kernel_rank
-from msp_verify.analysis.enclosures import (
+from msp_verify.analysis.kernel import rank as kernel_rank
+from msp_verify.analysis.kernel.enclosures import (
     Enclosure,
     Enclosures,
     gram_matrix,
     least_eigenvalue,
     stays_inside,
 )
-from msp_verify.analysis.kernel import kernel, phase_one_weights
+from msp_verify.analysis.kernel.run import kernel, phase_one_weights
 from msp_verify.analysis.quantities import read_quantity
 from msp_verify.target.source import as_target
 

@@ -13,10 +13,10 @@ import sympy
 from support import KNOWN, random_terms
 
 from msp_verify import LimitError
-from msp_verify.analysis import locus_series
-from msp_verify.analysis.locus import locus
-from msp_verify.analysis.locus_series import Pencil, Series
-from msp_verify.analysis.locus_sieve import Sieve
+from msp_verify.analysis.locus import pencil as locus_series
+from msp_verify.analysis.locus.pencil import Pencil, Series
+from msp_verify.analysis.locus.run import locus
+from msp_verify.analysis.locus.sieve import Sieve
 from msp_verify.prover.result import verify
 from msp_verify.target.family import as_family
 from msp_verify.target.source import as_target

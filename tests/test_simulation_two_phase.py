@@ -9,7 +9,7 @@ from flint import ctx, fmpq
 from support import KNOWN
 
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis.kernel import kernel, phase_one_weights
+from msp_verify.analysis.kernel.run import kernel, phase_one_weights
 from msp_verify.analysis.simulation.run import simulate
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from msp_verify.analysis.explain import explain
+from msp_verify.analysis.explain.run import explain
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit, emit, json_text
 from msp_verify.errors import InputError

@@ -2,7 +2,7 @@
 
 import click
 
-from msp_verify.analysis.kernel import kernel
+from msp_verify.analysis.kernel.run import kernel
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit, emit, json_text
 

@@ -2,7 +2,7 @@
 
 import click
 
-from msp_verify.analysis.locus import locus, parameter_names
+from msp_verify.analysis.locus.run import locus, parameter_names
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit, emit, json_text
 

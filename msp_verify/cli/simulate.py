@@ -56,7 +56,7 @@ def command(request: Request, plot: Path | None, csv: Path | None, **options: An
     relu. A run that diverges or is too stiff keeps its data up to there, and exits with 3.
     """
     from msp_verify.analysis.simulation.run import simulate
-    from msp_verify.report.simulation_text import stoppages
+    from msp_verify.report.simulation.text import stoppages
 
     check_destination(csv, request.source.file)
     if csv is not None and request.output is not None and same_file(csv, request.output):

@@ -2,7 +2,7 @@
 
 import click
 
-from msp_verify.analysis.weights import weights
+from msp_verify.analysis.weights.run import weights
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit, emit, json_text
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msp_verify.algebra.activation import Power
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.rationals import to_fmpq
 from msp_verify.report.document import Code, Formula, Paragraph, math, prose
 from msp_verify.report.notation import latex_escape, variable_latex

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from msp_verify.analysis.kernel import Kernel
+from msp_verify.analysis.kernel.run import Kernel
 from msp_verify.rationals import rational_text
 from msp_verify.report.notation import target_latex
 from msp_verify.report.quantities import number_latex, number_text

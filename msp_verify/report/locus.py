@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from msp_verify.analysis.locus import Locus, Piece, Terms
+from msp_verify.analysis.locus.run import Locus, Piece, Terms
 from msp_verify.rationals import rational_text
 from msp_verify.report.notation import abridged, rational_latex, signed_sum, variable_latex
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from msp_verify.algebra.activation import Analytic
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.report import formulas as f
 from msp_verify.report.document import Block, Document, Formula, Paragraph, Section, math, prose
 
 if TYPE_CHECKING:
-    from msp_verify.analysis.weights import Weights
+    from msp_verify.analysis.weights.run import Weights
 
 _ZETA = math("ζ")
 

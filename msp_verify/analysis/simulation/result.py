@@ -43,25 +43,25 @@ class Simulation(Trajectory):
 
     def to_json(self) -> dict[str, Any]:
         """The result as ``simulate --json`` writes it."""
-        from msp_verify.report.simulation_data import document
+        from msp_verify.report.simulation.data import document
 
         return document(self)
 
     def to_csv(self) -> str:
         """The curves as CSV text, with a row for each run and time."""
-        from msp_verify.report.simulation_data import table
+        from msp_verify.report.simulation.data import table
 
         return table(self)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the risk and the coefficients, also saved at ``path`` if given."""
-        from msp_verify.report.simulation_plot import plot
+        from msp_verify.report.simulation.plot import plot
 
         return plot(self, path)
 
     def __str__(self) -> str:
         from msp_verify.report.rendering import as_text
-        from msp_verify.report.simulation_text import summary
+        from msp_verify.report.simulation.text import summary
 
         return as_text(summary(self))
 
@@ -71,6 +71,6 @@ class Simulation(Trajectory):
 
     def _repr_markdown_(self) -> str:
         from msp_verify.report.rendering import as_markdown
-        from msp_verify.report.simulation_text import summary
+        from msp_verify.report.simulation.text import summary
 
         return as_markdown(summary(self))

@@ -12,7 +12,7 @@ from flint import ctx
 from msp_verify.algebra.cube import MAX_DIMENSION
 from msp_verify.algebra.leading import orders
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.first_terms import (
+from msp_verify.analysis.explain.first_terms import (
     MAX_VARIABLES,
     Vanilla,
     derivatives,
@@ -20,9 +20,9 @@ from msp_verify.analysis.first_terms import (
     vanilla_constants,
     vanishing_derivative,
 )
-from msp_verify.analysis.lowest_term import LowestTerm, binary_term, lowest_term
-from msp_verify.analysis.separation import Truncations, count_by_leading_terms, truncations
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.explain.lowest_term import LowestTerm, binary_term, lowest_term
+from msp_verify.analysis.explain.separation import Truncations, count_by_leading_terms, truncations
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.prover.result import Result, verify
 from msp_verify.rationals import rational_text
 from msp_verify.structure.staircase import Staircase
@@ -127,8 +127,8 @@ class Explanation:
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the staircase, with frozen variables and orbits, in a PNG, PDF or SVG file."""
+        from msp_verify.report.explain.plot import staircase_figure
         from msp_verify.report.figures import check_plot_path, save_figure
-        from msp_verify.report.staircase_plot import staircase_figure
 
         check_plot_path(path)
         save_figure(staircase_figure(self.result, self._work), path)
@@ -147,7 +147,7 @@ class Explanation:
         return as_markdown(self._document())
 
     def _document(self) -> Document:
-        from msp_verify.report.explanation import explanation_document
+        from msp_verify.report.explain.steps import explanation_document
 
         return explanation_document(self.result, self._work)
 

@@ -9,10 +9,10 @@ from flint import arb, ctx, fmpq_poly
 
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.problem import Problem, pose
-from msp_verify.analysis import kernel_rank
-from msp_verify.analysis.enclosures import round_down, round_up
-from msp_verify.analysis.kernel_spectrum import Spectrum, spectra
-from msp_verify.analysis.phase_one import PhaseOne, Polynomials, classes_of
+from msp_verify.analysis.kernel import rank as kernel_rank
+from msp_verify.analysis.kernel.enclosures import round_down, round_up
+from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials, classes_of
+from msp_verify.analysis.kernel.spectrum import Spectrum, spectra
 from msp_verify.analysis.quantities import Quantity, read_quantity
 from msp_verify.errors import InputError, LimitError
 from msp_verify.rationals import rational_text, to_fmpq

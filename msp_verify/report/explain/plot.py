@@ -12,7 +12,7 @@ from msp_verify.target.model import Term
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from msp_verify.analysis.explain import Workings
+    from msp_verify.analysis.explain.run import Workings
     from msp_verify.prover.result import Result
 
 MAX_LABELS = 40

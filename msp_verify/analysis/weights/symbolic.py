@@ -8,8 +8,8 @@ from flint import fmpq_mpoly_ctx
 
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.series import moving_part
-from msp_verify.analysis.sparse_series import OverBudget, Truncation, sparse_weights
+from msp_verify.analysis.weights.series import moving_part
+from msp_verify.analysis.weights.sparse_series import OverBudget, Truncation, sparse_weights
 
 MAX_BUDGET = 2 * 10**7
 """In products of two terms. How far the terms merge is not known beforehand, so they are counted:

@@ -15,7 +15,7 @@ from flint import fmpz_mpoly, fmpz_mpoly_ctx, nmod, nmod_poly
 
 from msp_verify.algebra.leading import Tight, leading_coefficients, orders, tight_sets
 from msp_verify.algebra.recurrence import first_layer, first_moments, preactivations
-from msp_verify.analysis.partition import value_table
+from msp_verify.analysis.tables import value_table
 from msp_verify.errors import LimitError
 from msp_verify.target.family import Family
 from msp_verify.target.model import Support, Target

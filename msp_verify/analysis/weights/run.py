@@ -10,14 +10,19 @@ from typing import Any
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.leading import orders
 from msp_verify.algebra.problem import Problem, pose
-from msp_verify.analysis.series import (
+from msp_verify.analysis.weights.series import (
     MAX_COST,
     degree_after,
     weight_cost,
     weight_series,
 )
-from msp_verify.analysis.surds import Surd
-from msp_verify.analysis.symbolic import MAX_BUDGET, MAX_SYMBOLS, SymbolicWeights, symbolic_weights
+from msp_verify.analysis.weights.surds import Surd
+from msp_verify.analysis.weights.symbolic import (
+    MAX_BUDGET,
+    MAX_SYMBOLS,
+    SymbolicWeights,
+    symbolic_weights,
+)
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
 

@@ -9,14 +9,14 @@ from flint import fmpq_mat
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.expansion import feature_degree
 from msp_verify.algebra.problem import Problem, pose
-from msp_verify.analysis.series import (
+from msp_verify.analysis.weights.run import checked_order
+from msp_verify.analysis.weights.series import (
     MAX_COST,
     bits_per_order,
     cube_cost,
     feature_series,
 )
-from msp_verify.analysis.surds import Surd
-from msp_verify.analysis.weights import checked_order
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msp_verify.algebra.activation import Analytic
-from msp_verify.analysis.separation import Collision, collision
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.explain.separation import Collision, collision
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.report import formulas as f
 from msp_verify.report.document import Block, Formula, Paragraph, Section, Table, math, prose
-from msp_verify.report.sources import ours, paper
+from msp_verify.report.explain.sources import ours, paper
 
 if TYPE_CHECKING:
-    from msp_verify.analysis.explain import Workings
+    from msp_verify.analysis.explain.run import Workings
     from msp_verify.prover.proof import Finding
     from msp_verify.prover.result import Result
 

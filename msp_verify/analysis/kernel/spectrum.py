@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from msp_verify.algebra.activation import Power
-from msp_verify.analysis.enclosures import (
+from msp_verify.analysis.kernel.enclosures import (
     Enclosures,
     TooLong,
     gram_matrix,
@@ -18,7 +18,7 @@ from msp_verify.analysis.enclosures import (
     spectral_norm,
     stays_inside,
 )
-from msp_verify.analysis.phase_one import PhaseOne
+from msp_verify.analysis.kernel.phase_one import PhaseOne
 from msp_verify.errors import LimitError
 from msp_verify.progress import track
 from msp_verify.rationals import to_fmpq

@@ -9,8 +9,8 @@ from flint import fmpq, fmpz_mpoly
 
 from msp_verify.algebra.activation import Power
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis.locus_series import Pencil
-from msp_verify.analysis.locus_sieve import Relation, Sieve, real_roots, univariate
+from msp_verify.analysis.locus.pencil import Pencil
+from msp_verify.analysis.locus.sieve import Relation, Sieve, real_roots, univariate
 from msp_verify.errors import InputError, LimitError
 from msp_verify.progress import track
 from msp_verify.prover.result import verify

@@ -12,7 +12,7 @@ from msp_verify.analysis.simulation.result import Simulation
 from msp_verify.analysis.simulation.trajectory import Trajectory
 from msp_verify.report.figures import FilePath, check_plot_path, new_figure, save_figure
 from msp_verify.report.notation import variable_latex
-from msp_verify.report.simulation_text import (
+from msp_verify.report.simulation.text import (
     leading_names,
     onset,
     short_rational,

@@ -19,7 +19,7 @@ from msp_verify.algebra.expansion import HUGE_DEGREE, weight_degree
 from msp_verify.algebra.leading import orders
 from msp_verify.algebra.problem import Problem
 from msp_verify.algebra.recurrence import first_layer, preactivations
-from msp_verify.analysis.sparse_series import Truncation, sparse_weights
+from msp_verify.analysis.weights.sparse_series import Truncation, sparse_weights
 from msp_verify.progress import track
 from msp_verify.rationals import to_fmpq
 from msp_verify.target.model import Target

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from msp_verify.algebra.activation import Analytic
 from msp_verify.report import formulas as f
-from msp_verify.report.algebra_steps import (
+from msp_verify.report.document import Block, Document, Formula, Section, math, prose
+from msp_verify.report.explain.algebra_steps import (
     leading_step,
     lowest_step,
     preactivation_step,
     rank_step,
     vanilla_step,
 )
-from msp_verify.report.document import Block, Document, Formula, Section, math, prose
-from msp_verify.report.sources import ours, paper
+from msp_verify.report.explain.sources import ours, paper
 
 if TYPE_CHECKING:
-    from msp_verify.analysis.explain import Workings
+    from msp_verify.analysis.explain.run import Workings
     from msp_verify.prover.result import Result
 
 _MAX_GENERATORS = 3

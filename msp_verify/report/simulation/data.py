@@ -9,7 +9,7 @@ from msp_verify.analysis.simulation.result import Simulation
 from msp_verify.analysis.simulation.settings import Dynamics
 from msp_verify.analysis.simulation.trajectory import Trajectory
 from msp_verify.rationals import rational_text
-from msp_verify.report.simulation_text import CAVEAT
+from msp_verify.report.simulation.text import CAVEAT
 
 
 def document(result: Simulation) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.cube import point
 from msp_verify.algebra.problem import Problem
 from msp_verify.algebra.recurrence import preactivations
-from msp_verify.analysis.series import MAX_COST, degree_after, weight_cost, weight_series
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.weights.series import MAX_COST, degree_after, weight_cost, weight_series
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.structure.subspaces import Subspace, spanned
 
 MAX_DIMENSION = 12

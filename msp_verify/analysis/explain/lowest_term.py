@@ -11,8 +11,8 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpz
 
 from msp_verify.algebra.activation import Analytic, Power
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.series import MAX_COST, bits_per_order, cube_cost, feature_series
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.weights.series import MAX_COST, bits_per_order, cube_cost, feature_series
+from msp_verify.analysis.weights.surds import Surd
 
 MAX_WORK = 2 * 10**10
 """Rows² × columns × bits of the minor: some seconds of exact elimination."""

@@ -11,8 +11,8 @@ from msp_verify.algebra.activation import Analytic, Power
 from msp_verify.algebra.balls import excludes_zero, taylor_balls
 from msp_verify.algebra.leading import leading_coefficients, tight_sets
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.series import bits_per_order, restricted
-from msp_verify.analysis.surds import Surd
+from msp_verify.analysis.weights.series import bits_per_order, restricted
+from msp_verify.analysis.weights.surds import Surd
 from msp_verify.rationals import to_fmpq
 
 MAX_VARIABLES = 12

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msp_verify.target.fourier import walsh_transform
 from msp_verify.structure.subspaces import Subspace, grown, spanned
+from msp_verify.target.fourier import walsh_transform
 from msp_verify.target.model import Support
 
 Table = NDArray[Any]

@@ -14,8 +14,8 @@ from flint import fmpq_mat, fmpz, fmpz_mat, nmod, nmod_mat
 
 from msp_verify.algebra.activation import Polynomial, Power
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.partition import reached
-from msp_verify.analysis.phase_one import PhaseOne, Polynomials
+from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials
+from msp_verify.analysis.tables import reached
 from msp_verify.rationals import to_fmpq
 
 SERIES_LENGTH = 1024

@@ -1,0 +1,1 @@
+"""``explain``: the values that the proof passes through, for one target."""

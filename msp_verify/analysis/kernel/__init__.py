@@ -1,0 +1,1 @@
+"""``kernel``: proved bounds on the kernel that Phase 1 leaves."""

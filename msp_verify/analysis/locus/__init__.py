@@ -1,0 +1,1 @@
+"""``locus``: where det M ≡ 0 in a family of targets."""

@@ -15,11 +15,13 @@ _MAX_AREA = 1 << 25
 """For N·D², where D bounds the degree of the features."""
 _MAX_BITS = 1 << 30
 """For an estimate of the size of all the features."""
+_MAX_ELIMINATION = 1 << 34
+"""For the products in the elimination, each weighted by the bits of a minor."""
 
 
-def exact_rank(problem: Problem) -> Iterator[Finding]:
+def exact_rank(problem: Problem, likely_rank: int) -> Iterator[Finding]:
     """A basis of the features, with every other feature written in it."""
-    if not _affordable(problem):
+    if not _affordable(problem, likely_rank):
         raise Unaffordable("the features are too large to expand exactly")
     features = exact_features(problem)
     length = max(1, *(feature.length() for feature in features))
@@ -36,13 +38,16 @@ def exact_rank(problem: Problem) -> Iterator[Finding]:
             return
 
 
-def _affordable(problem: Problem) -> bool:
+def _affordable(problem: Problem, rank: int) -> bool:
     sigma = problem.activation
     assert not isinstance(sigma, Analytic)
-    area = problem.size * feature_degree(problem) ** 2
+    degree = feature_degree(problem)
+    area = problem.size * degree**2
     if problem.dimension > _MAX_DIMENSION or area > _MAX_AREA or sigma.degree > 1 << 13:
         return False
     # Each power of ζ brings one value of h, and about one coefficient of σ.
     expanded = sigma.expanded()
     bits = (problem.cube.height * problem.size).bit_length() + expanded.denom().bit_length()
-    return bool(area * (bits + expanded.numer().height_bits()) <= _MAX_BITS)
+    bits += expanded.numer().height_bits()
+    elimination = problem.size * rank**3 * degree * bits
+    return bool(area * bits <= _MAX_BITS and elimination <= _MAX_ELIMINATION)

@@ -45,7 +45,7 @@ def prove(problem: Problem, method: str = "auto") -> Proof:
         if not literal or (plan.proof.high < problem.size and not plan.proof.low):
             plan.attempt(_minor(plan.proof, whole=False))
         if not isinstance(problem.activation, Analytic):
-            plan.attempt(exact_rank(problem))
+            plan.attempt(exact_rank(problem, plan.proof.low))
     return _pruned(plan.proof)
 
 

@@ -53,40 +53,30 @@ __all__ = [
 ]
 
 # Imported on first use, so that a command pays only for the libraries that it needs.
-_HOMES = {
-    "BatchSummary": "sweep.summary",
-    "Bound": "analysis.bound",
-    "CaseOutcome": "canonical",
-    "Explanation": "analysis.explain.run",
-    "InputError": "errors",
-    "InvalidCertificate": "checker",
-    "Kernel": "analysis.kernel.run",
-    "LimitError": "errors",
-    "Locus": "analysis.locus.run",
-    "Result": "prover.result",
-    "Simulation": "analysis.simulation.result",
-    "Target": "target.model",
-    "UnableToCheck": "checker",
-    "Weights": "analysis.weights.run",
-    "batch": "sweep.run",
-    "bound": "analysis.bound",
-    "check": "checker",
-    "determinant": "analysis.weights.matrix",
-    "explain": "analysis.explain.run",
-    "kernel": "analysis.kernel.run",
-    "locus": "analysis.locus.run",
-    "matrix": "analysis.weights.matrix",
-    "run_cases": "canonical",
-    "simulate": "analysis.simulation.run",
-    "verify": "prover.result",
-    "weights": "analysis.weights.run",
+_MODULES = {
+    "analysis.bound": ["Bound", "bound"],
+    "analysis.explain.run": ["Explanation", "explain"],
+    "analysis.kernel.run": ["Kernel", "kernel"],
+    "analysis.locus.run": ["Locus", "locus"],
+    "analysis.simulation.result": ["Simulation"],
+    "analysis.simulation.run": ["simulate"],
+    "analysis.weights.matrix": ["determinant", "matrix"],
+    "analysis.weights.run": ["Weights", "weights"],
+    "canonical": ["CaseOutcome", "run_cases"],
+    "checker": ["InvalidCertificate", "UnableToCheck", "check"],
+    "errors": ["InputError", "LimitError"],
+    "prover.result": ["Result", "verify"],
+    "sweep.run": ["batch"],
+    "sweep.summary": ["BatchSummary"],
+    "target.model": ["Target"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 from support import KNOWN, random_target
 
-from msp_verify import LimitError
-from msp_verify.analysis.bound import bound
+from msp_verify import LimitError, bound
 from msp_verify.target.source import as_target
 
 
@@ -101,10 +100,10 @@ def test_huge_dimension(run):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--dim", 2, "--risk", 0], "3 or more"),
+        (["--dim", 2, "--risk", 0], "dim must be at least 3"),
         (["--dim", "7/2", "--risk", 0], "whole number"),
         (["--dim", "1,000", "--risk", 0], "comma"),
-        (["--dim", 9, "--risk", "-0.1"], "0 or more"),
+        (["--dim", 9, "--risk", "-0.1"], "risk must be at least 0"),
         (["--dim", 9, "--risk", 0, "--steps", 2], "leave out"),
     ],
 )
@@ -115,4 +114,4 @@ def test_bad_input(run, flags, words):
 
 
 def test_markdown():
-    assert r"\ge 80850.$$" in bound("z1*z2*z3", dim=100, risk=0.5)._repr_markdown_()
+    assert r"features) $\geq 80850$" in bound("z1*z2*z3", dim=100, risk=0.5)._repr_markdown_()

@@ -10,8 +10,7 @@ import pytest
 from flint import ctx
 from support import KNOWN, ROOT
 
-from msp_verify import Target
-from msp_verify.analysis.explain.run import explain
+from msp_verify import Target, explain
 from msp_verify.report.explain.algebra_steps import _RULES
 from msp_verify.report.explain.sources import ours
 
@@ -122,10 +121,8 @@ def test_bad_flags_write_nothing(run, tmp_path, monkeypatch, flags):
 
 def test_the_plot_marks_the_chain_the_frozen_variables_and_the_orbits():
     pytest.importorskip("matplotlib")
-    from msp_verify.report.explain.plot import staircase_figure
-
     found = explain(SYMMETRIC + " + z5*z6")
-    (axes,) = staircase_figure(found.result, found._work).axes
+    (axes,) = found.plot().axes
     marks = {line.get_label().split()[0]: line.get_xydata().tolist() for line in axes.lines}
     assert marks == {
         "brings": [[1, 1], [2, 2], [3, 3], [4, 4]],

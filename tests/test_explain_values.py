@@ -12,8 +12,8 @@ from reference import x, zeta
 from support import KNOWN, random_target
 from sympy.polys.matrices import DomainMatrix
 
+from msp_verify import explain
 from msp_verify.analysis.explain import lowest_term
-from msp_verify.analysis.explain.run import explain
 from msp_verify.target.source import as_target
 
 SIGMAS = {

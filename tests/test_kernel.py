@@ -14,9 +14,9 @@ import sympy
 from flint import arb, arb_mat, arb_poly, ctx
 from support import KNOWN, random_target
 
-from msp_verify import InputError, LimitError
+from msp_verify import InputError, LimitError, kernel
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis.kernel import rank as kernel_rank
+from msp_verify.analysis.kernel import rank
 from msp_verify.analysis.kernel.enclosures import (
     Enclosure,
     Enclosures,
@@ -24,7 +24,7 @@ from msp_verify.analysis.kernel.enclosures import (
     least_eigenvalue,
     stays_inside,
 )
-from msp_verify.analysis.kernel.run import kernel, phase_one_weights
+from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials
 from msp_verify.analysis.quantities import read_quantity
 from msp_verify.target.source import as_target
 
@@ -100,7 +100,7 @@ def test_random_targets_match_the_whole_kernel(seed):
     eta, steps = Fraction(1, rng.choice([3, 50])), rng.choice([1, 2, 2, 3])
     result = kernel(target, eta=eta, activation=text, steps=steps, simplified=simplified)
     weights, _, matrix, _ = plain(target, sigma, eta, steps, simplified)
-    exact = phase_one_weights(pose(target, text, steps), eta, simplified)
+    *_, exact = PhaseOne.of(pose(target, text, steps), eta, simplified).history(Polynomials())
     for ours, theirs in zip(exact, weights, strict=True):
         assert list(map(str, ours.coeffs() or [0])) == list(map(str, theirs.all_coeffs()[::-1]))
     value = eigenvalues(matrix)[result.classes - 1]  # the rest are 0, off the class functions
@@ -186,7 +186,7 @@ def test_singular_kernels_come_with_a_reason(text, options, reason):
 
 
 def test_without_a_proof_a_singular_kernel_is_undecided(run, monkeypatch):
-    monkeypatch.setattr(kernel_rank, "MAX_EXACT_BITS", 0)
+    monkeypatch.setattr(rank, "MAX_EXACT_BITS", 0)
     outcome = run("kernel", "z1", "--eta", 6, "--steps", 2, "--activation", "power:1", "--json")
     document = json.loads(outcome.out)
     assert (outcome.code, document["singular"], document["lambda_min"]["lower"]) == (3, None, "0")
@@ -252,7 +252,7 @@ def test_spellings_of_a_number(spelling):
         (["--eta", "1/0"], "divides by zero"),
         (["--eta", "nan"], "cannot read"),
         (["--eta", "1e-99999999999"], "digits"),
-        (["--eta", "0.1", "--risk", "-1"], "0 or more"),
+        (["--eta", "0.1", "--risk", "-1"], "risk must be at least 0"),
         (["--eta", "0.1", "--activation", "sigmoid(x-1/2)"], "polynomial"),
         (["--eta", "0.1", "--activation", "power"], "--activation"),
         (["--eta", "0.1", "--steps", "30"], "too many"),
@@ -278,5 +278,5 @@ def test_result_renders_and_pickles_and_leaves_the_precision():
     before = ctx.prec
     result = kernel("z1 + z1*z2", eta="1/10")
     assert ctx.prec == before
-    assert r"8.15089568\times 10^{-5} \le \lambda_{\min}" in result._repr_markdown_()
+    assert r"8.15089568\times 10^{-5} \leq \lambda _{\min}" in result._repr_markdown_()
     assert pickle.loads(pickle.dumps(result)) == result

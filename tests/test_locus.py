@@ -12,10 +12,9 @@ import pytest
 import sympy
 from support import KNOWN, random_terms
 
-from msp_verify import LimitError
-from msp_verify.analysis.locus import pencil as locus_series
+from msp_verify import LimitError, locus
+from msp_verify.analysis.locus import pencil as pencil_module
 from msp_verify.analysis.locus.pencil import Pencil, Series
-from msp_verify.analysis.locus.run import locus
 from msp_verify.analysis.locus.sieve import Sieve
 from msp_verify.prover.result import verify
 from msp_verify.target.family import as_family
@@ -199,8 +198,8 @@ def test_candidates_without_a_proof_are_undecided(run, monkeypatch):
 
 
 def test_a_series_past_the_budget_is_refused(monkeypatch):
-    monkeypatch.setattr(locus_series, "TRIAL_WORK", 10)
-    monkeypatch.setattr(locus_series, "MAX_WORK", 100)
+    monkeypatch.setattr(pencil_module, "TRIAL_WORK", 10)
+    monkeypatch.setattr(pencil_module, "MAX_WORK", 100)
     with pytest.raises(LimitError, match="high an order"):
         locus(TWINS, parameters="t")
 

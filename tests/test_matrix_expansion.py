@@ -3,7 +3,7 @@ import reference
 import sympy as sp
 from reference import x, zeta
 
-from msp_verify.analysis.weights.matrix import determinant, matrix
+from msp_verify import determinant, matrix
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
 

@@ -6,8 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from msp_verify import progress
-from msp_verify.analysis.simulation.run import simulate
+from msp_verify import progress, simulate
 from msp_verify.errors import InputError
 from msp_verify.report import figures
 from msp_verify.target.model import Target

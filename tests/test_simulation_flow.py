@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 from support import KNOWN
 
+from msp_verify import simulate
 from msp_verify.analysis.simulation.activation import (
     Relu,
     read_trainable,
@@ -18,7 +19,6 @@ from msp_verify.analysis.simulation.activation import (
 )
 from msp_verify.analysis.simulation.field import Field, Jacobian
 from msp_verify.analysis.simulation.quotient import quotient
-from msp_verify.analysis.simulation.run import simulate
 from msp_verify.analysis.simulation.settings import Dynamics
 from msp_verify.analysis.simulation.solver import inverse
 from msp_verify.target.model import Target

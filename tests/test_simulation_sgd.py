@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from msp_verify.analysis.simulation.run import simulate
+from msp_verify import simulate
 
 SMALL = {"nodes": 16, "dim": 8, "width": 20, "batch": 30}
 

@@ -8,9 +8,9 @@ import pytest
 from flint import ctx, fmpq
 from support import KNOWN
 
+from msp_verify import kernel, simulate
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis.kernel.run import kernel, phase_one_weights
-from msp_verify.analysis.simulation.run import simulate
+from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target
 
@@ -31,7 +31,8 @@ def two_phase(target, activation, eta, **options):
 @pytest.mark.parametrize(("target", "activation", "eta"), CASES)
 def test_phase_one_is_the_exact_true_dynamics(target, activation, eta):
     run = two_phase(target, activation, eta)
-    exact = phase_one_weights(pose(as_target(target), activation), Fraction(eta), False)
+    phase = PhaseOne.of(pose(as_target(target), activation), Fraction(eta), False)
+    *_, exact = phase.history(Polynomials())
     expected = [[float(u(fmpq(*a.as_integer_ratio()))) for u in exact] for a in run.neurons]
     np.testing.assert_allclose(run.weights, expected, rtol=1e-11)
 

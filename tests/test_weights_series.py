@@ -10,8 +10,8 @@ from flint import ctx
 from reference import x, zeta
 from support import KNOWN, random_target
 
+from msp_verify import weights
 from msp_verify.analysis.weights import series
-from msp_verify.analysis.weights.run import weights
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
 

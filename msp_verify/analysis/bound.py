@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor
-from typing import Any
 
 from flint import fmpz
 
-from msp_verify.analysis.quantities import Quantity, read_quantity
-from msp_verify.errors import InputError, LimitError
+from msp_verify.analysis.quantities import Quantity, read_count, read_quantity
+from msp_verify.analysis.reported import Reported
+from msp_verify.errors import LimitError
 from msp_verify.rationals import rational_text
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target
@@ -38,7 +38,7 @@ class Degree:
 
 
 @dataclass(frozen=True, repr=False)
-class Bound:
+class Bound(Reported):
     """A necessary size r = min(samples, features) for a linear method. It need not suffice."""
 
     target: Target
@@ -46,31 +46,17 @@ class Bound:
     risk: Fraction
     samples: int
     """The least r at which the lower bound on the average risk is at most ``risk``."""
-    degrees: tuple[Degree, ...]
     single_degree: int
     """What the best one degree gives, with its number of terms in place of μ_k."""
     staircase: int | None
     """⌈(η/2)·C(d, ⌊ηP/2⌋)⌉ with η = 1 − risk/E[h²], if P ≤ d/2 and the target has one term of
     each degree from 1 to P, all equal in size."""
+    _degrees: tuple[Degree, ...]
 
-    def to_json(self) -> dict[str, Any]:
-        """The result as ``bound --json`` writes it."""
-        from msp_verify.report.bound import document
-
-        return document(self)
-
-    def __str__(self) -> str:
-        from msp_verify.report.bound import text
-
-        return text(self)
+    _REPORT = "bound"
 
     def __repr__(self) -> str:
         return f"<Bound: min(samples, features) ≥ {rational_text(self.samples)}>"
-
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.bound import markdown
-
-        return markdown(self)
 
 
 def bound(target: object, *, dim: Quantity, risk: Quantity) -> Bound:
@@ -86,25 +72,18 @@ def bound(target: object, *, dim: Quantity, risk: Quantity) -> Bound:
     The proof is in proofs/linear-bound.md.
     """
     read = as_target(target)
-    ambient, goal = read_quantity(dim, "dim"), read_quantity(risk, "risk")
-    least = max(len(read.variables), 1)
-    if ambient.denominator != 1 or ambient < least:
-        raise InputError(
-            f"dim must be a whole number of {least} or more, as the target has "
-            f"P = {len(read.variables)}, not {rational_text(ambient)}"
-        )
-    if goal < 0:
-        raise InputError(f"risk must be 0 or more, not {rational_text(goal)}")
-    degrees = _degrees(read, int(ambient))
+    ambient = read_count(dim, "dim", max(len(read.variables), 1))
+    goal = read_quantity(risk, "risk", 0)
+    degrees = _degrees(read, ambient)
     single = (ceil((1 - goal / part.energy) * part.sets / part.terms) for part in degrees)
     return Bound(
         target=read,
-        dim=int(ambient),
+        dim=ambient,
         risk=goal,
         samples=_least_size(degrees, goal),
-        degrees=degrees,
         single_degree=max([0, *single]),
-        staircase=_staircase(degrees, len(read.variables), int(ambient), goal),
+        staircase=_staircase(degrees, len(read.variables), ambient, goal),
+        _degrees=degrees,
     )
 
 

@@ -1,4 +1,4 @@
-"""The numbers that ``kernel`` and ``bound`` take as options, read exactly."""
+"""Numbers given as options, read exactly and checked against their range."""
 
 import re
 from decimal import Decimal
@@ -20,12 +20,31 @@ _POWER = re.compile(
 )
 
 
-def read_quantity(value: Quantity, name: str) -> Fraction:
+def read_quantity(
+    value: Quantity, name: str, least: Quantity | None = None, most: Quantity | None = None
+) -> Fraction:
     """The rational that ``value`` spells. A float is the decimal that it prints as.
 
     >>> {read_quantity(text, "eta") for text in ("1/100", "0.01", "1e-2", "10^-2", 0.01)}
     {Fraction(1, 100)}
     """
+    exact = _signed(value, name)
+    if least is not None and exact < Fraction(least):
+        raise InputError(f"{name} must be at least {least}")
+    if most is not None and exact > Fraction(most):
+        raise LimitError(f"{name} is past the limit of {most}")
+    return exact
+
+
+def read_count(value: Quantity, name: str, least: int, most: int | None = None) -> int:
+    """The whole number that ``value`` spells."""
+    exact = read_quantity(value, name, least, most)
+    if exact.denominator != 1:
+        raise InputError(f"{name} must be a whole number")
+    return int(exact)
+
+
+def _signed(value: Quantity, name: str) -> Fraction:
     if isinstance(value, bool) or not isinstance(value, str | Real | Decimal):
         raise InputError(f"{name} must be a number, not {value!r}")
     if isinstance(value, Rational):

@@ -1,4 +1,4 @@
-"""Subspaces that several integer tables give together (proofs/locus.md, Lemma 2).
+"""Tables of values on the cube, and the subspaces that they give (proofs/locus.md, Lemma 2).
 
 A table over ℚ[t], or over a number field, is a list of rational tables, one for each basis
 monomial. So this finds W_K and V* over those rings with no arithmetic in them.
@@ -16,6 +16,11 @@ from msp_verify.target.model import Support
 
 Table = NDArray[Any]
 """A value at each point of the cube, as exact Python objects."""
+
+
+def cube_points(dimension: int) -> NDArray[np.int64]:
+    """The cube, with point b as row b."""
+    return 1 - 2 * (np.arange(1 << dimension)[:, None] >> np.arange(dimension) & 1)
 
 
 def value_table(terms: Iterable[tuple[Support, Any]], dimension: int) -> Table:

@@ -6,7 +6,8 @@ import click
 
 from msp_verify.analysis.explain.run import explain
 from msp_verify.cli.options import Request, target_command
-from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.cli.output import Exit, emit
+from msp_verify.cli.results import show
 from msp_verify.errors import InputError
 from msp_verify.report.figures import check_plot_path
 
@@ -37,8 +38,8 @@ def command(request: Request, latex: bool, plot: Path | None) -> Exit:
     explanation = explain(**request.problem())
     if plot is not None:
         explanation.plot(plot)
-    if request.as_json:
-        emit(json_text(explanation.to_json()), request.output)
+    if latex:
+        emit(explanation.to_latex(), request.output)
     else:
-        emit(explanation.to_latex() if latex else str(explanation), request.output)
+        show(explanation, request)
     return Exit.INCONCLUSIVE if explanation.result.verdict == "inconclusive" else Exit.PROVED

@@ -4,7 +4,8 @@ import click
 
 from msp_verify.analysis.kernel.run import kernel
 from msp_verify.cli.options import Request, target_command
-from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.cli.output import Exit
+from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -29,5 +30,5 @@ def command(request: Request, eta: str, simplified: bool, risk: str | None) -> E
     kernel nonsingular, and the output names it.
     """
     result = kernel(**request.problem(), eta=eta, simplified=simplified, risk=risk)
-    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    show(result, request)
     return Exit.PROVED if result.lower or not result.upper else Exit.INCONCLUSIVE

@@ -4,7 +4,8 @@ import click
 
 from msp_verify.analysis.locus.run import locus, parameter_names
 from msp_verify.cli.options import Request, target_command
-from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.cli.output import Exit
+from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -36,5 +37,5 @@ def command(request: Request, parameters: tuple[str, ...]) -> Exit:
         activation="power" if request.activation is None else request.activation,
         steps=request.steps,
     )
-    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    show(result, request)
     return Exit.INCONCLUSIVE if result.undecided else Exit.PROVED

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from msp_verify.cli.options import Command, Request, check_destination, target_command
-from msp_verify.cli.output import Exit, emit, json_text, say
+from msp_verify.cli.output import Exit, emit, say
+from msp_verify.cli.results import show
 from msp_verify.errors import InputError
 from msp_verify.report.figures import check_plot_path, same_file
 
@@ -56,7 +57,7 @@ def command(request: Request, plot: Path | None, csv: Path | None, **options: An
     relu. A run that diverges or is too stiff keeps its data up to there, and exits with 3.
     """
     from msp_verify.analysis.simulation.run import simulate
-    from msp_verify.report.simulation.text import stoppages
+    from msp_verify.report.simulation.summary import stoppages
 
     check_destination(csv, request.source.file)
     if csv is not None and request.output is not None and same_file(csv, request.output):
@@ -68,7 +69,7 @@ def command(request: Request, plot: Path | None, csv: Path | None, **options: An
         emit(result.to_csv().removesuffix("\n"), csv)
     if plot is not None:
         result.plot(plot)
-    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    show(result, request)
     stopped = list(stoppages(result))
     if stopped and (request.as_json or request.output):
         say(f"msp-verify: {' '.join(stopped)}")

@@ -4,7 +4,8 @@ import click
 
 from msp_verify.analysis.weights.run import weights
 from msp_verify.cli.options import Request, target_command
-from msp_verify.cli.output import Exit, emit, json_text
+from msp_verify.cli.output import Exit
+from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -26,5 +27,5 @@ def command(request: Request, order: int | None, symbolic: bool) -> Exit:
     --symbolic.
     """
     result = weights(**request.problem(), order=order, symbolic=symbolic)
-    emit(json_text(result.to_json()) if request.as_json else str(result), request.output)
+    show(result, request)
     return Exit.PROVED

@@ -16,6 +16,7 @@ _COMMANDS = {
     **{"≡": "equiv", "≢": r"not\equiv", "≠": "neq", "≤": "leq", "≥": "geq", "≈": "approx"},
     **{"·": "cdot", "×": "times", "…": "dots", "∈": "in", "∋": "ni", "∖": "setminus"},
     **{"±": "pm", "→": "to", "↦": "mapsto", "|": "vert", "⊆": "subseteq"},
+    **{"λ": "lambda", "μ": "mu", "ε": "varepsilon", "≍": "asymp", "⌊": "lfloor", "⌋": "rfloor"},
 }
 _TO_LATEX = str.maketrans(
     {"−": "-", "′": "'", **{sign: f"\\{name} " for sign, name in _COMMANDS.items()}}
@@ -50,7 +51,15 @@ class Table:
     rows: Sequence[Sequence[Inline]]
 
 
-Block = Paragraph | Formula | Table
+@dataclass(frozen=True)
+class Labelled:
+    """A paragraph with a short label in the margin. With none, it is an item in a list."""
+
+    label: str
+    words: Paragraph
+
+
+Block = Paragraph | Formula | Table | Labelled
 """A formula that stands as a block is displayed on its own line."""
 
 
@@ -67,21 +76,21 @@ class Section:
 class Document:
     """The title is used where a page has one: in LaTeX."""
 
-    title: str
     sections: Sequence[Section]
+    title: str = ""
 
 
 def math(template: str, **parts: Formula | int) -> Formula:
     r"""A formula from a template.
 
     >>> math("φ ≈ ζ^{#n} ζ^{k+1}", n=12)
-    Formula(text='φ ≈ ζ^12 ζ^(k+1)', latex='\\varphi  \\approx  \\zeta ^{12} \\zeta ^{k+1}')
+    Formula(text='φ ≈ ζ^12 ζ^(k+1)', latex='\\varphi \\approx \\zeta ^{12} \\zeta ^{k+1}')
     """
     formulas = {name: _formula(part) for name, part in parts.items()}
-    latex = re.sub(r"\bdet\b", r"\\det", template).replace("   ", r"\qquad ")
-    latex = latex.replace("E[", r"\mathbb{E}[")
-    latex = _PART.sub(lambda match: formulas[match[1]].latex, latex.translate(_TO_LATEX))
-    text = _PART.sub(lambda match: formulas[match[1]].text, template)
+    latex = re.sub(r"\b(det|min|max)(?![a-z])", r"\\\1", template).replace("   ", r"\qquad ")
+    latex = re.sub(r"E(?=\[|_a)", r"\\mathbb{E}", latex).translate(_TO_LATEX).replace("  ", " ")
+    latex = _PART.sub(lambda match: formulas[match[1]].latex, latex)
+    text = _PART.sub(lambda match: formulas[match[1]].text, template.replace("^*", "*"))
     count = 1
     while count:
         text, count = re.subn(r"(?<=[_^])\{([^{}]*)\}", _script, text)
@@ -110,5 +119,5 @@ def _formula(part: Formula | int) -> Formula:
 
 
 def _script(match: re.Match[str]) -> str:
-    bare = re.fullmatch(r"[0-9]+|.|\|.\|", match[1])
+    bare = re.fullmatch(r"[0-9]+|min|max|.′?|\|.\|", match[1])
     return match[1] if bare else f"({match[1]})"

@@ -54,15 +54,23 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def save_figure(figure: Figure, path: FilePath, *, dpi: int = 150) -> None:
-    """Write the figure whole or not at all, in the format that the name ends in."""
+def saved(figure: Figure, path: FilePath | None) -> Figure:
+    """The figure, written first to ``path`` if given, in the format that the name ends in."""
+    if path is None:
+        return figure
     check_plot_path(path)
     from matplotlib import rc_context
 
     kind = _format(path)
     # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
     with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "msp-verify"}), replacing(path) as stream:
-        figure.savefig(stream, format=kind, dpi=dpi, metadata=_METADATA[kind])
+        figure.savefig(stream, format=kind, dpi=150, metadata=_METADATA[kind])
+    return figure
+
+
+def elided(label: str, most: int) -> str:
+    """A label, without its middle if it is too long."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[-((most - 1) // 2) :]}"
 
 
 def _format(path: FilePath) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
@@ -10,8 +11,14 @@ from msp_verify.algebra.problem import Problem
 from msp_verify.analysis.weights.surds import Surd
 from msp_verify.rationals import to_fmpq
 from msp_verify.report.document import Code, Formula, Paragraph, math, prose
-from msp_verify.report.notation import latex_escape, variable_latex
-from msp_verify.target.model import Target, Term
+from msp_verify.report.notation import (
+    abridged,
+    latex_escape,
+    number_text,
+    target_latex,
+    variable_latex,
+)
+from msp_verify.target.model import Target, Term, heading_text
 
 MAX_DIGITS = 36
 MAX_ITEMS = 12
@@ -84,14 +91,21 @@ def number(value: Surd, *, brief: bool = True) -> Formula:
     return math("−#x", x=top) if value.value < 0 else top
 
 
-def is_short(value: Surd) -> bool:
+def exact(value: Fraction | int | Decimal) -> Formula:
+    """A number in full, with an exponent in place of a long run of zeros."""
+    text = number_text(value)
+    latex = re.sub(r"e\+?(-?[0-9]+)$", r"\\times 10^{\1}", text)
+    return Formula(text, re.sub(r"([0-9]+)/([0-9]+)", r"\\tfrac{\1}{\2}", latex))
+
+
+def is_short(value: Surd, most: int = MAX_DIGITS) -> bool:
     """Whether the number is exact and fits on a line."""
-    return value.exact and value.value.height_bits() < 200 and len(str(value)) <= MAX_DIGITS
+    return value.exact and value.value.height_bits() < 200 and len(str(value)) <= most
 
 
-def estimate(value: Surd) -> Formula:
+def estimate(value: Surd, most: int = MAX_DIGITS) -> Formula:
     """The number if it is short, or else ≈ and up to six digits that its ball supports."""
-    if is_short(value):
+    if is_short(value, most):
         return number(value)
     if not value.nonzero:
         return math("≈ 0")
@@ -99,6 +113,15 @@ def estimate(value: Surd) -> Formula:
     if not exponent:
         return math("≈ " + digits.replace("-", "−"))
     return math(f"≈ {digits}×10^{{{exponent.lstrip('+')}}}".replace("-", "−"))
+
+
+def short(value: Fraction) -> Formula:
+    """An ``estimate`` that fits in a legend.
+
+    >>> short(Fraction(1, 3)).text, short(Fraction(1, 3**1000)).text
+    ('1/3', '≈ 7.56389×10^(−478)')
+    """
+    return estimate(rational(value), 20)
 
 
 def equation(left: str, value: Surd) -> Formula:
@@ -133,6 +156,17 @@ def polynomial(target: Target, terms: Iterable[Term]) -> Formula:
     return linear_combination(
         (Surd.of(to_fmpq(c), target.radicand, 1), monomial(target, s)) for s, c in terms
     )
+
+
+def definition(names: Sequence[str], text: str, latex: str) -> Formula:
+    """h = …, from the ``str`` of a target or a family, which may have its own heading."""
+    words = abridged(text.split(" "), " ", 80)
+    return Formula(words if heading_text(names) else f"h = {words}", f"h = {latex}")
+
+
+def defined(target: Target) -> Formula:
+    """h = …, spelled as it would be typed."""
+    return definition(target.variables, str(target), target_latex(target))
 
 
 def activation(problem: Problem) -> Paragraph:

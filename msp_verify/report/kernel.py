@@ -1,30 +1,16 @@
-"""The kernel's bounds as text, Markdown and JSON."""
+"""The report of ``kernel``."""
 
-import re
-from collections.abc import Callable
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from msp_verify.analysis.kernel.run import Kernel
 from msp_verify.rationals import rational_text
-from msp_verify.report.notation import target_latex
-from msp_verify.report.quantities import number_latex, number_text
-
-Show = Callable[[Fraction | int | Decimal], str]
-
-_FORMULAS = (
-    (re.escape("K[z,z′] = E_a[φ_z φ_z′]"), r"K[z,z'] = \\mathbb{E}_a[\\varphi_z \\varphi_{z'}]"),
-    (re.escape("√(|C||C′|)·K[C,C′]"), r"\\sqrt{|C||C'|} \\, K[C,C']"),
-    (r"V\*", r"V^\\ast"),
-    (r"λ_(min|max)", r"\\lambda_{\\\1}"),
-    (r"η\^([0-9]+)", r"\\eta^{\1}"),
-)
-"""The formulas in the sentences below, with their LaTeX."""
+from msp_verify.report import formulas as f
+from msp_verify.report.document import Code, Document, Formula, Labelled, Paragraph, Section, prose
+from msp_verify.report.notation import number_text
 
 
-def document(result: Kernel) -> dict[str, Any]:
-    """The keys of ``kernel --json``."""
+def json_data(result: Kernel) -> dict[str, Any]:
+    """The keys are listed in docs/constants.md."""
     enclosures = {
         name: dict(zip(("lower", "upper"), map(number_text, result._bounds[name])))
         if name in result._bounds
@@ -53,107 +39,79 @@ def document(result: Kernel) -> dict[str, Any]:
     }
 
 
-def text(result: Kernel) -> str:
-    """The report for a terminal."""
-    lower, upper = map(number_text, result._bounds["lambda_min"])
-    rows = [
-        ("Target", f"h = {result.target}"),
-        ("Phase 1", _phase_one(result, number_text, result.activation)),
-        ("Kernel", _matrix(result)),
-        ("λ_min", _doubt(result, number_text) or f"{lower} ≤ λ_min ≤ {upper}"),
-        *_consequences(result, number_text),
-    ]
-    return "\n".join(f"{label:<9}{line}".replace("\n", "\n" + " " * 9) for label, line in rows)
-
-
-def markdown(result: Kernel) -> str:
-    """The report for a notebook."""
-
-    def show(value: Fraction | int | Decimal) -> str:
-        return f"${number_latex(value)}$"
-
-    lower, upper = map(number_latex, result._bounds["lambda_min"])
-    enclosure = f"{lower} \\le \\lambda_{{\\min}} \\le {upper}"
-    rows = [
-        ("Phase 1", _phase_one(result, show, f"`{result.activation}`")),
-        ("Kernel", _matrix(result)),
-        *([("λ_min", doubt)] if (doubt := _doubt(result, show)) else []),
-        *_consequences(result, show),
-    ]
-    body = "\n".join(f"- **{label}** {line}".replace("\n", " ") for label, line in rows)
-    for formula, latex in _FORMULAS:
-        body = re.sub(formula, f"${latex}$", body)
-    return f"$$h = {target_latex(result.target)}, \\qquad {enclosure}$$\n\n{body}"
-
-
-def _phase_one(result: Kernel, show: Show, activation: str) -> str:
+def document(result: Kernel) -> Document:
+    """The enclosure, and what follows from it if it is positive."""
     dynamics = "simplified" if result.simplified else "true"
-    steps = f"{result.steps} step{'s' * (result.steps != 1)}"
-    return f"{steps} of the {dynamics} dynamics, η = {show(result.eta)}, activation {activation}"
+    steps = f"{result.steps} step{'s' * (result.steps != 1)} of the {dynamics} dynamics"
+    setting = prose(", $η = #e$, activation #a", e=f.exact(result.eta), a=Code(result.activation))
+    rows = [
+        Labelled("Target", (f.defined(result.target),)),
+        Labelled("Phase 1", (steps, *setting)),
+        Labelled("Kernel", _matrix(result)),
+        Labelled("λ_min", _enclosure(result)),
+    ]
+    if result.lower:
+        rows += [Labelled("Order", _order(result)), Labelled("Range", _range(result))]
+    return Document([Section("", [*rows, Labelled("Phase 2", _phase_two(result))])])
 
 
-def _matrix(result: Kernel) -> str:
+def _matrix(result: Kernel) -> Paragraph:
     points, size = 1 << len(result.target.variables), result.classes
+    start = "$K[z,z′] = E_a[φ_z φ_{z′}]$"
     if size == points:
-        return f"K[z,z′] = E_a[φ_z φ_z′], {points}×{points}, not divided by N"
-    return (
-        f"K[z,z′] = E_a[φ_z φ_z′] is singular on the {points} inputs, which V* merges into "
-        f"{size} class{'es' * (size != 1)}.\n"
-        f"λ_min is for K on functions of the class: the {size}×{size} matrix √(|C||C′|)·K[C,C′]"
+        return prose(start + ", $#n×#n$, not divided by $N$", n=size)
+    return prose(
+        f"{start} is singular on the {points} inputs, which $V^*$ merges into {size} "
+        f"class{'es' * (size != 1)}. "
+        "$λ_{min}$ is for $K$ on functions of the class: the $#n×#n$ matrix #matrix",
+        n=size,
+        matrix=Formula("√(|C||C′|)·K[C,C′]", r"\sqrt{|C||C'|} \, K[C,C']"),
     )
 
 
-def _doubt(result: Kernel, show: Show) -> str | None:
-    """What stands in place of a positive enclosure."""
+def _enclosure(result: Kernel) -> Paragraph:
+    lower, upper = map(f.exact, result._bounds["lambda_min"])
     if result._singular:
-        return f"exactly 0: {result._singular}"
-    if not result.lower:
-        upper = show(result._bounds["lambda_min"][1])
-        return f"at most {upper}; whether it is 0 is undecided. Try another --activation"
-    return None
+        return (f"exactly 0: {result._singular}",)
+    if result.lower:
+        return prose("$#a ≤ λ_{min} ≤ #b$", a=lower, b=upper)
+    return prose("at most #b; whether it is 0 is undecided. Try another `--activation`", b=upper)
 
 
-def _consequences(result: Kernel, show: Show) -> list[tuple[str, str]]:
-    if not result.lower:
-        return [("Phase 2", "no rate is proved")]
-    return [
-        ("Order", _order(result)),
-        ("Range", _range(result)),
-        ("Phase 2", _phase_two(result, show)),
-    ]
-
-
-def _order(result: Kernel) -> str:
-    bound = result._order_bound
+def _order(result: Kernel) -> Paragraph:
+    least = 2 * (result.classes - 1)
     if result.order is not None:
-        both = result.order == 2 * (result.classes - 1)
-        dynamics = "both dynamics" if both else "the simplified dynamics"
-        return f"λ_min ≍ η^{result.order} as η → 0, proved for {dynamics}"
-    if bound is None:
-        return "none is proved, as the simplified kernel is not shown to be nonsingular"
-    return f"c·η^{bound} ≤ λ_min ≤ C·η^{2 * (result.classes - 1)} as η → 0"
+        dynamics = "both dynamics" if result.order == least else "the simplified dynamics"
+        return prose("$λ_{min} ≍ η^{#e}$ as $η → 0$, proved for " + dynamics, e=result.order)
+    if result._order_bound is None:
+        return ("none is proved, as the simplified kernel is not shown to be nonsingular",)
+    return prose("$c·η^{#a} ≤ λ_{min} ≤ C·η^{#b}$ as $η → 0$", a=result._order_bound, b=least)
 
 
-def _range(result: Kernel) -> str:
+def _range(result: Kernel) -> Paragraph:
     if result.inside:
-        return "the preactivations stay inside (−1,1), so the paper's cut-off changes nothing"
+        return ("the preactivations stay inside (−1,1), so the paper's cut-off changes nothing",)
     finding = "may leave" if result.inside is None else "leave"
     return (
-        f"the preactivations {finding} (−1,1), where the paper cuts σ off.\n"
-        "These figures are for the uncut σ; a smaller η keeps them inside"
+        f"the preactivations {finding} (−1,1), where the paper cuts σ off. "
+        "These figures are for the uncut σ; a smaller η keeps them inside",
     )
 
 
-def _phase_two(result: Kernel, show: Show) -> str:
-    risk, floor, count = show(result.risk), show(result.risk_floor), result.phase_two_steps
+def _phase_two(result: Kernel) -> Paragraph:
+    count, size = result.phase_two_steps, result._step_size
+    if size is None:
+        return ("no rate is proved",)
     if count == 0:
-        return f"the risk is at most {risk} already, with no step"
-    if count is not None and result._step_size is not None:
-        size = show(result._step_size)
-        limit = f"; it tends to the floor {floor}" if result.risk_floor else ""
-        return f"{show(count)} steps of size {size} are enough for risk ≤ {risk}{limit}"
-    if result.risk < result.risk_floor:
-        return f"risk {risk} is never reached: it is below the floor {floor}"
-    if result._bounds["excess_risk"][0]:
-        return f"risk {risk} is the floor: steps below N/λ_max approach it and never reach it"
-    return f"risk {risk} is the floor, and no number of steps is proved to reach it"
+        words = "the risk is at most #risk already, with no step"
+    elif count is not None:
+        words = "#count steps of size #size are enough for risk $≤ #risk$"
+        words += "; it tends to the floor #floor" if result.risk_floor else ""
+    elif result.risk < result.risk_floor:
+        words = "risk #risk is never reached: it is below the floor #floor"
+    elif result._bounds["excess_risk"][0]:
+        words = "risk #risk is the floor: steps below $N/λ_{max}$ approach it and never reach it"
+    else:
+        words = "risk #risk is the floor, and no number of steps is proved to reach it"
+    risk, floor = f.exact(result.risk), f.exact(result.risk_floor)
+    return prose(words, risk=risk, floor=floor, count=f.exact(count or 0), size=f.exact(size))

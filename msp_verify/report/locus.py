@@ -1,132 +1,32 @@
-"""The degenerate locus as text, Markdown and JSON."""
+"""The report of ``locus``."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from msp_verify.analysis.locus.run import Locus, Piece, Terms
-from msp_verify.rationals import rational_text
-from msp_verify.report.notation import abridged, rational_latex, signed_sum, variable_latex
+from msp_verify.analysis.weights.surds import Surd
+from msp_verify.rationals import rational_text, to_fmpq
+from msp_verify.report import formulas as f
+from msp_verify.report.document import (
+    Block,
+    Code,
+    Document,
+    Formula,
+    Labelled,
+    Paragraph,
+    Section,
+    math,
+    prose,
+)
+from msp_verify.report.notation import abridged
 
 
-@dataclass(frozen=True)
-class _Writer:
-    """Writes one result's formulas, as plain text or as LaTeX between dollar signs."""
-
-    result: Locus
-    latex: bool = False
-
-    def math(self, formula: str) -> str:
-        return f"${formula}$" if self.latex else formula
-
-    def name(self, name: str) -> str:
-        return variable_latex(name) if self.latex else name
-
-    def number(self, value: Fraction) -> str:
-        return rational_latex(value) if self.latex else rational_text(value)
-
-    def term(self, coefficient: Fraction, factors: Sequence[str]) -> str:
-        if abs(coefficient) != 1 or not factors:
-            factors = [self.number(abs(coefficient)), *factors]
-        return "-" * (coefficient < 0) + self.product(factors)
-
-    def product(self, factors: Sequence[str]) -> str:
-        return (r" \, " if self.latex else "*").join(factors)
-
-    def powers(self, exponents: Sequence[int]) -> list[str]:
-        return [
-            self.name(name) + ("" if e == 1 else f"^{{{e}}}" if self.latex else f"^{e}")
-            for name, e in zip(self.result.parameters, exponents)
-            if e
-        ]
-
-    def polynomial(self, terms: Terms) -> str:
-        return signed_sum(self.term(c, self.powers(exponents)) for exponents, c in terms)
-
-    def family(self) -> str:
-        pieces = []
-        for support, terms in self.result._terms:
-            names = [self.name(self.result._variables[i]) for i in support]
-            if len(terms) == 1:
-                pieces.append(self.term(terms[0][1], [*self.powers(terms[0][0]), *names]))
-            else:
-                pieces.append(self.product([f"({self.polynomial(terms)})", *names]))
-        if (radicand := self.result._radicand) == 1:
-            return signed_sum(pieces)
-        root = rf"\sqrt{{{radicand}}}" if self.latex else f"sqrt({radicand})"
-        return self.product([root, f"({signed_sum(pieces)})"])
-
-    def zero(self, terms: Terms) -> str:
-        return self.math(f"{self.polynomial(terms)} = 0")
-
-    def relation(self, signs: Sequence[int]) -> str:
-        names = map(self.name, self.result._variables)
-        total = signed_sum("-" * (s < 0) + f"u({name})" for s, name in zip(signs, names) if s)
-        return self.math(rf"{total} \equiv 0" if self.latex else f"{total} ≡ 0")
-
-    def place(self, piece: Piece) -> str:
-        parameter = self.name(self.result.parameters[0])
-        if piece.value is not None:
-            return self.math(f"{parameter} = {self.number(piece.value)}")
-        if piece.roots:
-            return f"{self.zero(piece.polynomial)} (about {abridged(piece.roots)})"
-        return self.zero(piece.polynomial) if piece.polynomial else "all values"
-
-    def verdict(self, piece: Piece) -> str:
-        floor = self.math(self.polynomial(piece.floor))
-        if piece.verdict != "not-learnable":
-            generic = piece.verdict == "learnable" and not piece.polynomial
-            return "learnable at almost every value" if generic else str(piece.verdict)
-        if piece.polynomial or not any(any(exponents) for exponents, _ in piece.floor):
-            return f"not-learnable, risk ≥ {floor}"
-        return f"risk ≥ {floor}, so not-learnable wherever that is not 0"
-
-    def finding(self, piece: Piece) -> str:
-        if not piece.relation:
-            if piece.also:
-                return "only where also " + " or ".join(map(self.zero, piece.also))
-            several = piece.polynomial and len(self.result.parameters) > 1
-            return "possibly, on some or all of it" if several else "undecided"
-        reason = self.relation(piece.relation)
-        if piece.dropped:
-            reason = "without " + ", ".join(self.math(self.name(name)) for name in piece.dropped)
-        if piece.verdict is None:
-            return f"throughout, as {reason}"
-        return f"{self.verdict(piece)} ({'proved: ' * bool(piece.roots)}{reason})"
-
-    def headline(self) -> str:
-        result = self.result
-        if result.all:
-            return "det M ≡ 0 for all values"
-        if not result._pieces:
-            return "det M ≢ 0 for every real value, and every one is learnable"
-        if result.conditions == ("0",):
-            return "nothing is proved: some ⟨w,u⟩ is shown neither to vanish nor not to"
-        if len(result.parameters) > 1 or result.undecided:
-            return "det M ≡ 0 at most at these real values"
-        return "det M ≡ 0 exactly at these real values"
-
-    def elsewhere(self) -> list[str]:
-        if not any(piece.polynomial for piece in self.result._pieces):
-            return []
-        return ["At every other real value det M ≢ 0, and h is learnable."]
-
-
-def piece_text(result: Locus, piece: Piece, *, solved: bool) -> str:
-    """A piece's polynomial. If ``solved``, its rational root or ``all values`` where it has one."""
-    if solved and piece.value is not None:
-        return rational_text(piece.value)
-    if solved and not piece.polynomial:
-        return "all values"
-    return _Writer(result).polynomial(piece.polynomial)
-
-
-def document(result: Locus) -> dict[str, Any]:
-    """The keys of ``locus --json``."""
-    write, single = _Writer(result), len(result.parameters) == 1
+def json_data(result: Locus) -> dict[str, Any]:
+    """The keys are listed in docs/constants.md."""
+    single = len(result.parameters) == 1
     return {
-        "target": write.family(),
+        "target": result._family,
         "parameters": list(result.parameters),
         "activation": result.activation,
         "steps": result.steps,
@@ -137,49 +37,103 @@ def document(result: Locus) -> dict[str, Any]:
         "conditions": list(result.conditions),
         "pieces": [
             {
-                "polynomial": write.polynomial(piece.polynomial),
+                "polynomial": result._text(piece.polynomial),
                 "value": None if piece.value is None else rational_text(piece.value),
                 "roots": list(piece.roots),
                 "proved": piece.relation is not None,
                 "relation": piece.relation and list(piece.relation),
                 "verdict": piece.verdict,
-                "risk_floor": piece.verdict and write.polynomial(piece.floor),
-                "also": piece.also and list(map(write.polynomial, piece.also)),
+                "risk_floor": piece.verdict and result._text(piece.floor),
+                "also": piece.also and list(map(result._text, piece.also)),
             }
             for piece in result._pieces
         ],
     }
 
 
-def text(result: Locus) -> str:
-    """The report for a terminal."""
-    write = _Writer(result)
-    places = [write.place(piece) for piece in result._pieces]
-    width = max((len(place) for place in places if len(place) <= 24), default=0)
-    return "\n".join(
-        [
-            f"Family   h = {write.family()}",
-            f"Phase 1  {result.steps} step{'s' * (result.steps != 1)}, "
-            f"activation {result.activation}, always on the P = {len(result._variables)} "
-            f"variables {abridged(result._variables)}".rstrip(),
-            f"Locus    {write.headline()}",
-            *(f"  {at:<{width}}  {write.finding(p)}" for at, p in zip(places, result._pieces)),
-            *write.elsewhere(),
-        ]
-    )
+def document(result: Locus) -> Document:
+    """A line for each piece of the locus."""
+    names = result._variables
+    steps = f"{result.steps} step{'s' * (result.steps != 1)}, activation "
+    fixed = f", always on the P = {len(names)} variable{'s' * (len(names) != 1)} {abridged(names)}"
+    rows: list[Block] = [
+        Labelled("Family", (_family(result),)),
+        Labelled("Phase 1", (steps, Code(result.activation), fixed)),
+        Labelled("Locus", prose(_headline(result))),
+        *(Labelled("", (*_place(result, p), ": ", *_finding(result, p))) for p in result._pieces),
+    ]
+    if any(piece.polynomial for piece in result._pieces):
+        rows.append(prose("At every other real value $det M ≢ 0$, and $h$ is learnable."))
+    return Document([Section("", rows)])
 
 
-def markdown(result: Locus) -> str:
-    """The report for a notebook."""
-    write = _Writer(result, latex=True)
-    return "\n".join(
-        [
-            f"$$h = {write.family()}$$",
-            "",
-            f"With `{result.activation}` and $K = {result.steps}$, {write.headline()}.",
-            "",
-            *(f"- {write.place(piece)}: {write.finding(piece)}" for piece in result._pieces),
-            "",
-            *write.elsewhere(),
-        ]
-    )
+def _headline(result: Locus) -> str:
+    if result.all:
+        return "$det M ≡ 0$ for all values"
+    if not result._pieces:
+        return "$det M ≢ 0$ for every real value, and every one is learnable"
+    if result.conditions == ("0",):
+        return "nothing is proved: some $⟨w,u⟩$ is shown neither to vanish nor not to"
+    if len(result.parameters) > 1 or result.undecided:
+        return "$det M ≡ 0$ at most at these real values"
+    return "$det M ≡ 0$ exactly at these real values"
+
+
+def _place(result: Locus, piece: Piece) -> Paragraph:
+    if piece.value is not None:
+        return prose("$#t = #v$", t=f.variable(result.parameters[0]), v=f.exact(piece.value))
+    if not piece.polynomial:
+        return ("all values",)
+    return _zero(result, piece.polynomial), f" (about {abridged(piece.roots)})" * bool(piece.roots)
+
+
+def _finding(result: Locus, piece: Piece) -> Paragraph:
+    if piece.also:
+        zeros = (_zero(result, other) for other in piece.also)
+        return "only where also ", f.joined(Formula(" or ", r"\text{ or }"), zeros)
+    if not piece.relation:
+        several = piece.polynomial and len(result.parameters) > 1
+        return ("possibly, on some or all of it" if several else "undecided",)
+    if piece.dropped:
+        reason = prose("without #v", v=f.listing(list(map(f.variable, piece.dropped))))
+    else:
+        weights = (math("u(#z)", z=f.variable(name)) for name in result._variables)
+        total = f.linear_combination(zip(map(f.rational, piece.relation), weights))
+        reason = prose("$#s ≡ 0$", s=total)
+    if piece.verdict is None:
+        return "throughout, as ", *reason
+    return *_verdict(result, piece), " (" + "proved: " * bool(piece.roots), *reason, ")"
+
+
+def _verdict(result: Locus, piece: Piece) -> Paragraph:
+    if piece.verdict != "not-learnable":
+        generic = piece.verdict == "learnable" and not piece.polynomial
+        return ("learnable at almost every value" if generic else str(piece.verdict),)
+    floor = _polynomial(result, piece.floor)
+    if piece.polynomial or not any(any(exponents) for exponents, _ in piece.floor):
+        return prose("not-learnable, risk $≥ #r$", r=floor)
+    return prose("risk $≥ #r$, so not-learnable wherever that is not 0", r=floor)
+
+
+def _family(result: Locus) -> Formula:
+    terms = []
+    for support, value in result._terms:
+        c, factor = value[0][1], _powers(result, value[0][0])
+        if len(value) > 1:
+            c, factor = Fraction(1), math("(#p)", p=_polynomial(result, value))
+        names = (f.variable(result._variables[i]) for i in support)
+        terms.append((Surd.of(to_fmpq(c), result._radicand, 1), f.product([factor, *names])))
+    return f.definition(result._variables, result._family, f.linear_combination(terms).latex)
+
+
+def _zero(result: Locus, terms: Terms) -> Formula:
+    return math("#p = 0", p=_polynomial(result, terms))
+
+
+def _polynomial(result: Locus, terms: Terms) -> Formula:
+    products = ((f.rational(c), _powers(result, exponents)) for exponents, c in terms)
+    return Formula(result._text(terms), f.linear_combination(products, brief=False).latex)
+
+
+def _powers(result: Locus, exponents: Sequence[int]) -> Formula:
+    return f.product(map(f.power, map(f.variable, result.parameters), exponents))

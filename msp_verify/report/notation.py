@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from msp_verify.rationals import rational_text
@@ -17,6 +18,7 @@ _SPECIAL = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+_SHORT = 16
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
@@ -41,6 +43,33 @@ def variable_latex(name: str) -> str:
         word = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
         letter = "\\" + (word.capitalize() if letter.isupper() else word.lower())
     return f"{letter}_{{{index}}}" if index else letter
+
+
+def number_text(value: Fraction | int | Decimal) -> str:
+    """The exact value, with an exponent where that is shorter than a long run of zeros.
+
+    >>> [number_text(x) for x in (Fraction(1, 100), Fraction(3, 10**100), 25 * 10**30)]
+    ['1/100', '3e-100', '2.5e+31']
+    """
+    if isinstance(value, Decimal):
+        return _decimal_text(value)
+    text = rational_text(value)
+    if len(text) <= _SHORT:
+        return text
+    bottom = text.partition("/")[2]
+    places = len(bottom) + 2 * _SHORT
+    scaled = Fraction(value) * 10**places
+    if scaled.denominator != 1:
+        return text
+    return min(text, _decimal_text(Decimal(f"{rational_text(scaled)}e-{places}")), key=len)
+
+
+def _decimal_text(value: Decimal) -> str:
+    if not value:
+        return "0"
+    form = "f" if -4 <= value.adjusted() < 10 else "e"
+    digits, e, exponent = format(value, form).partition("e")
+    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + e + exponent
 
 
 def rational_latex(value: Fraction | int) -> str:

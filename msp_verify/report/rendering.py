@@ -2,13 +2,23 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
-from msp_verify.report.document import Block, Code, Document, Formula, Inline, Paragraph, Table
+from msp_verify.report.document import (
+    Block,
+    Code,
+    Document,
+    Formula,
+    Inline,
+    Labelled,
+    Paragraph,
+    Table,
+)
 from msp_verify.report.notation import latex_escape
 
 _WIDTH = 92
+_MARGIN = 9
 _TIE = "\N{NO-BREAK SPACE}"
 
 _COLUMN = r">{\raggedright\arraybackslash}p{\dimexpr%.3f\linewidth-2\tabcolsep}"
@@ -55,41 +65,43 @@ def as_markdown(document: Document) -> str:
     return "\n\n".join(parts)
 
 
-def _sections(document: Document) -> Iterator[tuple[str, list[Block], Paragraph]]:
+def _sections(document: Document) -> Iterator[tuple[str, Sequence[Block], Paragraph]]:
     numbers = count(1)
     for section in document.sections:
         heading = section.title and f"{next(numbers)}. {section.title}"
-        yield heading, list(section.blocks), section.source
+        yield heading, section.blocks, section.source
 
 
 def _text_block(block: Block, indent: str) -> list[str]:
     if isinstance(block, Formula):
         terms = re.sub(r"(?<=[+−]) |(?<=[\w\]]) (?=[^\W\d])", _TIE, block.text)
-        return _wrapped(terms.replace(" = ", f"{_TIE}={_TIE}"), indent, 2)
+        return _wrapped(terms.replace(" = ", f"{_TIE}={_TIE}"), indent + "  ", indent + " " * 6)
     if isinstance(block, Table):
         rows = [["".join(map(_text, cell)) for cell in block.header]]
         rows += [list(map(_text, row)) for row in block.rows]
         widths = [max(map(len, column)) for column in zip(*rows)]
         return [f"{indent}  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    pieces = (
+    if isinstance(block, Labelled):
+        margin = block.label.ljust(_MARGIN) if block.label else "  "
+        return _wrapped(_tied(block.words), margin, " " * _MARGIN)
+    return _wrapped(_tied(block), indent, indent)
+
+
+def _tied(paragraph: Paragraph) -> str:
+    """No line breaks inside a short formula."""
+    return "".join(
         piece.text.replace(" ", _TIE)
         if not isinstance(piece, str) and len(piece.text) < 30
         else _text(piece)
-        for piece in block
+        for piece in paragraph
     )
-    return _wrapped("".join(pieces), indent, 0)
 
 
-def _wrapped(text: str, indent: str, extra: int) -> list[str]:
-    lines = textwrap.wrap(
-        text,
-        _WIDTH,
-        initial_indent=indent + " " * extra,
-        subsequent_indent=indent + " " * 3 * extra,
-        break_long_words=False,
-        break_on_hyphens=False,
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, first, later, break_long_words=False, break_on_hyphens=False
     )
-    return [line.replace(_TIE, " ") for line in lines]
+    return [line.replace(_TIE, " ") for line in wrapper.wrap(text)]
 
 
 def _text(piece: Inline) -> str:
@@ -101,6 +113,7 @@ def _latex_block(block: Block) -> str:
         return rf"\begin{{center}}$\displaystyle {block.latex}$\end{{center}}"
     if isinstance(block, Table):
         return _latex_table(block)
+    assert not isinstance(block, Labelled), "no report with labels is written as LaTeX"
     return "".join(map(_latex, block))
 
 
@@ -134,6 +147,8 @@ def _markdown_block(block: Block) -> str:
         return "\n".join(
             "| " + " | ".join(row) + " |" for row in rows + [map(_markdown, r) for r in block.rows]
         )
+    if isinstance(block, Labelled):
+        return (f"**{block.label}.** " if block.label else "- ") + _markdown_block(block.words)
     return "".join(map(_markdown, block))
 
 

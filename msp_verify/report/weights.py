@@ -1,22 +1,29 @@
 """The report of ``weights``."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msp_verify.algebra.activation import Analytic
+from msp_verify.analysis.weights.run import Weights
 from msp_verify.analysis.weights.surds import Surd
 from msp_verify.report import formulas as f
 from msp_verify.report.document import Block, Document, Formula, Paragraph, Section, math, prose
 
-if TYPE_CHECKING:
-    from msp_verify.analysis.weights.run import Weights
-
 _ZETA = math("ζ")
 
 
-def weights_document(weights: Weights, *, brief: bool) -> Document:
+def json_data(weights: Weights) -> dict[str, Any]:
+    """The keys are listed in docs/explain.md."""
+    symbols = {name: list(names) for name, names in (weights._sets or {}).items()}
+    return {
+        "problem": weights._problem.to_json(),
+        "order": weights.order,
+        **({} if weights._sets is None else {"symbols": symbols}),
+        "weights": {name: list(map(str, row)) for name, row in weights._named()},
+    }
+
+
+def document(weights: Weights, *, brief: bool = True) -> Document:
     """Every weight. With ``brief``, long sums, numbers and lists are cut."""
     problem = weights._problem
     target = problem.target
@@ -35,7 +42,7 @@ def weights_document(weights: Weights, *, brief: bool) -> Document:
         lines.append(prose("The target has no variables, so there are no weights."))
     if weights.order is not None:
         lines.append(prose("Truncated after $ζ^{#n}$; `--order` sets that.", n=weights.order))
-    return Document("Weights", [Section("", intro), Section("", lines)])
+    return Document([Section("", intro), Section("", lines)])
 
 
 def _setting(weights: Weights) -> Paragraph:

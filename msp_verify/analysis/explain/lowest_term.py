@@ -11,6 +11,7 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpz
 
 from msp_verify.algebra.activation import Analytic, Power
 from msp_verify.algebra.problem import Problem
+from msp_verify.analysis.ranks import pivots
 from msp_verify.analysis.weights.series import MAX_COST, bits_per_order, cube_cost, feature_series
 from msp_verify.analysis.weights.surds import Surd
 
@@ -52,7 +53,8 @@ def lowest_term(problem: Problem, rows: Sequence[int]) -> LowestTerm | None:
         return _by_balls(problem, rows)
     while _affordable(problem, len(rows), order):
         table = feature_series(problem, order, rows)
-        gamma = range(len(rows)) if order < len(rows) else _pivots(table)
+        # Over ℚ: a column can look dependent mod p when it is not.
+        gamma = range(len(rows)) if order < len(rows) else pivots(fmpq_mat(table))
         if len(gamma) == len(rows):
             minor = fmpq_mat([[row[k] for k in gamma] for row in table]).det()
             if minor:
@@ -77,12 +79,6 @@ def _affordable(problem: Problem, rows: int, order: int) -> bool:
         rows * rows * (order + 1) * bits <= MAX_WORK
         and cube_cost(problem, order, features=True) <= MAX_COST // 4
     )
-
-
-def _pivots(table: list[list[Any]]) -> list[int]:
-    """Over ℚ: a column can look dependent mod p when it is not."""
-    echelon, rank = fmpq_mat(table).rref()
-    return [next(k for k, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
 
 
 def _by_balls(problem: Problem, rows: Sequence[int]) -> LowestTerm | None:

@@ -1,11 +1,9 @@
 """The proof for one target, step by step. The verdict is the prover's; this adds the workings."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from math import comb
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import ctx
 
@@ -22,14 +20,11 @@ from msp_verify.analysis.explain.first_terms import (
 )
 from msp_verify.analysis.explain.lowest_term import LowestTerm, binary_term, lowest_term
 from msp_verify.analysis.explain.separation import Truncations, count_by_leading_terms, truncations
+from msp_verify.analysis.reported import Reported
 from msp_verify.analysis.weights.surds import Surd
 from msp_verify.prover.result import Result, verify
-from msp_verify.rationals import rational_text
 from msp_verify.structure.staircase import Staircase
 from msp_verify.structure.subspaces import Subspace, least_closed, reachable
-
-if TYPE_CHECKING:
-    from msp_verify.report.document import Document
 
 _PRECISION = 256
 _MAX_ROWS = 256
@@ -62,12 +57,14 @@ class Workings:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
-    """The steps of a proof. Prints as text, and as mathematics in Jupyter."""
+class Explanation(Reported):
+    """The steps of a proof."""
 
     result: Result
     """What ``verify`` proved, with its certificate."""
     _work: Workings
+
+    _REPORT = "explain.steps"
 
     @property
     def orders(self) -> dict[str, int | None]:
@@ -88,75 +85,28 @@ class Explanation:
         lowest = self._lowest
         return lowest.coefficient.to_python() if lowest and lowest.coefficient.exact else None
 
-    def to_json(self) -> dict[str, Any]:
-        """What ``msp-verify explain --json`` prints."""
-        work, lowest = self._work, self._lowest
-        name = work.problem.target.variables.__getitem__
-        return {
-            "problem": work.problem.to_json(),
-            "claims": self.result._proof.claims(),
-            "closure_order": list(map(name, work.stairs.order)),
-            "chain": [list(map(name, support)) for support in work.stairs.chain],
-            "frozen": list(map(name, work.stairs.frozen)),
-            "orders": {
-                variable: rational_text(o) if o is not None and o > 2**53 else o
-                for variable, o in self.orders.items()
-            },
-            "leading_coefficients": {name(i): str(c) for i, c in work.leading.items()},
-            "gamma": lowest and list(lowest.gamma),
-            "h_gamma": str(lowest.coefficient) if lowest and lowest.coefficient.exact else None,
-            "h_gamma_ball": (
-                str(lowest.coefficient) if lowest and not lowest.coefficient.exact else None
-            ),
-            "wronskian": lowest
-            and {"order": lowest.wronskian_order, "coefficient": str(lowest.wronskian())},
-            "vanilla": work.vanilla
-            and {
-                "constants": dict(
-                    zip(map(name, work.stairs.order), map(str, work.vanilla.constants))
-                ),
-                "gram_determinant": (gram := work.vanilla.gram_determinant) and str(gram),
-            },
-        }
-
     def to_latex(self) -> str:
         """A standalone document for pdflatex."""
         from msp_verify.report.rendering import as_latex
 
-        return as_latex(self._document())
+        return as_latex(self._report().document(self))
 
-    def plot(self, path: str | os.PathLike[str]) -> None:
-        """Draw the staircase, with frozen variables and orbits, in a PNG, PDF or SVG file."""
-        from msp_verify.report.explain.plot import staircase_figure
-        from msp_verify.report.figures import check_plot_path, save_figure
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """A matplotlib figure of the staircase, also saved at ``path`` if given."""
+        from msp_verify.report.explain.plot import draw
+        from msp_verify.report.figures import saved
 
-        check_plot_path(path)
-        save_figure(staircase_figure(self.result, self._work), path)
-
-    def __str__(self) -> str:
-        from msp_verify.report.rendering import as_text
-
-        return as_text(self._document())
+        return saved(draw(self.result, self._work), path)
 
     def __repr__(self) -> str:
         return f"<Explanation: {self.result.verdict}>"
-
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.rendering import as_markdown
-
-        return as_markdown(self._document())
-
-    def _document(self) -> Document:
-        from msp_verify.report.explain.steps import explanation_document
-
-        return explanation_document(self.result, self._work)
 
     @property
     def _lowest(self) -> LowestTerm | None:
         return self._work.lowest if self.result.determinant == "nonzero" else None
 
 
-def explain(target: Any, *, activation: str = "power", steps: int | None = None) -> Explanation:
+def explain(target: object, *, activation: str = "power", steps: int | None = None) -> Explanation:
     """Work through the proof for this target, from the closure to the verdict of ``verify``.
 
     The steps follow Abbe, Boix-Adserà and Misiakiewicz (2022), Theorems 7, 9 and 24, and each

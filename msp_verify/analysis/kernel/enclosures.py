@@ -22,6 +22,11 @@ _SQUARINGS = 44
 _MAX_BISECTIONS = 2000
 
 
+def ball(value: Fraction | int) -> arb:
+    """A ball around a rational."""
+    return arb(to_fmpq(value))
+
+
 class TooLong(Exception):
     """A product needs more terms than its ring allows."""
 
@@ -69,8 +74,7 @@ class Enclosures:
     def root(self) -> arb:
         return arb(self.radicand).sqrt()
 
-    def scalar(self, value: Fraction | int) -> arb:
-        return arb(to_fmpq(value))
+    scalar = staticmethod(ball)
 
     def multiply(self, left: Enclosure, right: Enclosure) -> Enclosure:
         product = left.polynomial * right.polynomial
@@ -155,18 +159,18 @@ def stays_inside(function: Enclosure) -> bool | None:
     return True
 
 
-def round_down(ball: arb) -> Decimal:
+def round_down(value: arb) -> Decimal:
     """A decimal that is at most the ball's lower end, or 0 if that is not positive.
 
     >>> round_down(arb(2) / 3), round_up(arb(2) / 3)
     (Decimal('0.6666666666'), Decimal('0.6666666667'))
     """
-    return _rounded(ball.lower(), up=False) if ball > 0 else Decimal(0)
+    return _rounded(value.lower(), up=False) if value > 0 else Decimal(0)
 
 
-def round_up(ball: arb) -> Decimal:
+def round_up(value: arb) -> Decimal:
     """A decimal that is at least the ball's upper end, or 0 if that is not positive."""
-    return Decimal(0) if ball <= 0 else _rounded(ball.upper(), up=True)
+    return Decimal(0) if value <= 0 else _rounded(value.upper(), up=True)
 
 
 def _rounded(value: arb, *, up: bool) -> Decimal:

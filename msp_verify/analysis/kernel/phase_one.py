@@ -6,15 +6,15 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Protocol
 
-import numpy as np
 from flint import fmpq_poly, nmod, nmod_poly
 
-from msp_verify.algebra.activation import Algebraic, Power
-from msp_verify.algebra.cube import Cube, point
-from msp_verify.errors import LimitError
+from msp_verify.algebra.activation import Algebraic, Analytic, Power
+from msp_verify.algebra.cube import point
+from msp_verify.algebra.problem import Problem
+from msp_verify.analysis.tables import cube_points
+from msp_verify.errors import InputError, LimitError
 from msp_verify.rationals import residue, to_fmpq
 from msp_verify.structure.subspaces import least_closed
-from msp_verify.target.model import Target
 
 MAX_VARIABLES = 16
 MAX_CLASSES = 128
@@ -34,15 +34,15 @@ class Class:
     """Σ_{z∈C} z / N."""
 
 
-def classes_of(target: Target) -> tuple[Class, ...]:
+def _classes(problem: Problem) -> tuple[Class, ...]:
     """The classes of the least closed subspace."""
-    dimension = len(target.variables)
+    dimension = problem.dimension
     if dimension > MAX_VARIABLES:
         raise LimitError(
             f"kernel: P = {dimension} is past the limit of {MAX_VARIABLES}; "
             "verify decides whether λ_min > 0 without the kernel"
         )
-    cube = Cube(target)
+    cube = problem.cube
     subspace = least_closed(cube)
     if subspace.classes > MAX_CLASSES:
         raise LimitError(
@@ -50,7 +50,7 @@ def classes_of(target: Target) -> tuple[Class, ...]:
             "verify decides whether λ_min > 0 without the kernel"
         )
     table, points = cube.integer_table.astype(object), 1 << dimension
-    signs = 1 - 2 * (np.arange(points)[:, None] >> np.arange(dimension) & 1)
+    signs = cube_points(dimension)
     return tuple(
         Class(
             point(first, dimension),
@@ -124,6 +124,16 @@ class PhaseOne:
     steps: int
     eta: Fraction
     simplified: bool
+
+    @staticmethod
+    def of(problem: Problem, eta: Fraction, simplified: bool) -> "PhaseOne":
+        """Phase 1 for a problem whose activation is a polynomial."""
+        if isinstance(problem.activation, Analytic):
+            raise InputError(
+                f"kernel needs a polynomial activation such as power:3 or x+x^2+x^3, not "
+                f"{problem.activation.text}; verify decides whether λ_min > 0 for small η with any"
+            )
+        return PhaseOne(_classes(problem), problem.activation, problem.steps, eta, simplified)
 
     @cached_property
     def degree(self) -> int:

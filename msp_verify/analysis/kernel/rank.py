@@ -3,18 +3,17 @@
 The statements are in proofs/kernel.md.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count
 from math import comb
 from typing import Any
 
-from flint import fmpq_mat, fmpz, fmpz_mat, nmod, nmod_mat
+from flint import fmpq_mat, fmpz_mat, nmod, nmod_mat
 
 from msp_verify.algebra.activation import Polynomial, Power
 from msp_verify.algebra.problem import Problem
 from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials
+from msp_verify.analysis.ranks import pivots, primes
 from msp_verify.analysis.tables import reached
 from msp_verify.rationals import to_fmpq
 
@@ -97,10 +96,10 @@ def modular_pivots(phase: PhaseOne, radicand: int = 1) -> list[int]:
     )
     for length in lengths:
         ring = Polynomials(prime, length, nmod(radicand, prime).sqrt())
-        pivots = _pivots(nmod_mat(_rows(phase.features(ring)), prime))
-        if len(pivots) == len(phase.classes):
+        columns = pivots(nmod_mat(_rows(phase.features(ring)), prime))
+        if len(columns) == len(phase.classes):
             break
-    return pivots
+    return columns
 
 
 def least_power(phase: PhaseOne, radicand: int) -> Power:
@@ -129,12 +128,7 @@ def last_exponent(phase: PhaseOne, bound: int) -> int | None:
         return None
     phase = replace(phase, eta=Fraction(1), simplified=True)
     features = phase.features(Polynomials(length=bound + 1))
-    return _pivots(fmpz_mat(_rows([feature.numer() for feature in features])))[-1]
-
-
-def primes() -> Iterator[int]:
-    """The primes below 2^62, descending."""
-    return (n for n in count((1 << 62) - 1, -2) if fmpz(n).is_prime())
+    return pivots(fmpz_mat(_rows([feature.numer() for feature in features])))[-1]
 
 
 def _power(degree: int) -> Power:
@@ -154,13 +148,3 @@ def _height(value: Fraction) -> int:
 def _rows(polynomials: list[Any]) -> list[list[Any]]:
     width = max(1, *(polynomial.length() for polynomial in polynomials))
     return [p.coeffs() + [0] * (width - p.length()) for p in polynomials]
-
-
-def _pivots(matrix: Any) -> list[int]:
-    echelon, *_, rank = matrix.rref()
-    pivots, column = [], 0
-    for row in range(rank):
-        while echelon[row, column] == 0:
-            column += 1
-        pivots.append(column)
-    return pivots

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from math import ceil
 
-from flint import arb, ctx, fmpq_poly
+from flint import arb, ctx
 
-from msp_verify.algebra.activation import Analytic
-from msp_verify.algebra.problem import Problem, pose
-from msp_verify.analysis.kernel import rank as kernel_rank
-from msp_verify.analysis.kernel.enclosures import round_down, round_up
-from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials, classes_of
+from msp_verify.algebra.problem import pose
+from msp_verify.analysis.kernel import rank
+from msp_verify.analysis.kernel.enclosures import ball, round_down, round_up
+from msp_verify.analysis.kernel.phase_one import PhaseOne
 from msp_verify.analysis.kernel.spectrum import Spectrum, spectra
 from msp_verify.analysis.quantities import Quantity, read_quantity
+from msp_verify.analysis.reported import Reported
 from msp_verify.errors import InputError, LimitError
-from msp_verify.rationals import rational_text, to_fmpq
+from msp_verify.rationals import rational_text
 from msp_verify.target.model import Target
 from msp_verify.target.source import as_target
 
@@ -25,7 +25,7 @@ _DOUBTFUL_PASSES = 3
 
 
 @dataclass(frozen=True, repr=False)
-class Kernel:
+class Kernel(Reported):
     """Proved bounds on K[z,z′] = E_a[φ_z φ_z′], as an operator on functions of the class."""
 
     target: Target
@@ -53,30 +53,16 @@ class Kernel:
     _singular: str | None
     _step_size: Decimal | None
 
+    _REPORT = "kernel"
+
     @property
     def phase_two_eta(self) -> Fraction | None:
         """A step size just below N/λ_max; None unless λ_min > 0."""
         return None if self._step_size is None else Fraction(self._step_size)
 
-    def to_json(self) -> dict[str, Any]:
-        """The result as ``kernel --json`` writes it."""
-        from msp_verify.report.kernel import document
-
-        return document(self)
-
-    def __str__(self) -> str:
-        from msp_verify.report.kernel import text
-
-        return text(self)
-
     def __repr__(self) -> str:
         ends = self.to_json()["lambda_min"]
         return f"<Kernel: {ends['lower']} ≤ λ_min ≤ {ends['upper']}>"
-
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.kernel import markdown
-
-        return markdown(self)
 
 
 def kernel(
@@ -105,25 +91,23 @@ def kernel(
     rate = read_quantity(eta, "eta")
     if rate <= 0:
         raise InputError(f"eta must be above 0, not {rational_text(rate)}")
-    goal = None if risk is None else read_quantity(risk, "risk")
-    if goal is not None and goal < 0:
-        raise InputError(f"risk must be 0 or more, not {rational_text(goal)}")
+    goal = None if risk is None else read_quantity(risk, "risk", 0)
     stand_in = f"power:{max(len(read.variables), 1)}"
     problem = pose(read, stand_in if activation is None else activation, steps)
-    phase = _phase(problem, rate, bool(simplified))
+    phase = PhaseOne.of(problem, rate, bool(simplified))
     size, radicand = len(phase.classes), read.radicand
     if size * phase.steps > MAX_CLASS_STEPS:
         raise LimitError(f"kernel: {size} classes allow at most --steps {MAX_CLASS_STEPS // size}")
-    reachable = kernel_rank.reachable_classes(problem, phase.simplified)
+    reachable = rank.reachable_classes(problem, phase.simplified)
     if activation is None and reachable == size:
         # Where the simplified dynamics can do it, its power serves both and gives the order in η.
-        simple = kernel_rank.reachable_classes(problem, True) == size
-        power = kernel_rank.least_power(replace(phase, simplified=simple), radicand)
+        simple = rank.reachable_classes(problem, True) == size
+        power = rank.least_power(replace(phase, simplified=simple), radicand)
         phase = replace(phase, activation=power)
 
-    singular, spectrum, exponent = kernel_rank.structural_defect(phase, reachable), None, None
+    singular, spectrum, exponent = rank.structural_defect(phase, reachable), None, None
     if singular is None:
-        gamma = kernel_rank.modular_pivots(replace(phase, simplified=True))
+        gamma = rank.modular_pivots(replace(phase, simplified=True))
         exponent = gamma[-1] if len(gamma) == size else None
         singular, spectrum = _solve(phase, radicand, exponent)
 
@@ -157,30 +141,6 @@ def kernel(
     )
 
 
-def phase_one_weights(problem: Problem, eta: Fraction, simplified: bool) -> list[fmpq_poly]:
-    """The exact weights after Phase 1, as polynomials in a.
-
-    >>> phase_one_weights(pose(as_target("z1"), "power:1", 2), Fraction(1), False)
-    [5/3*x]
-    """
-    if problem.target.radicand != 1:
-        raise InputError("the weights are not rational when the target has a square root")
-    phase = _phase(problem, eta, simplified)
-    if kernel_rank.exact_bits(phase) > kernel_rank.MAX_EXACT_BITS:
-        raise LimitError("the exact weights are too large; take a lower power or fewer steps")
-    *_, weights = phase.history(Polynomials())
-    return weights
-
-
-def _phase(problem: Problem, eta: Fraction, simplified: bool) -> PhaseOne:
-    if isinstance(problem.activation, Analytic):
-        raise InputError(
-            f"kernel needs a polynomial activation such as power:3 or x+x^2+x^3, not "
-            f"{problem.activation.text}; verify decides whether λ_min > 0 for small η with any"
-        )
-    return PhaseOne(classes_of(problem.target), problem.activation, problem.steps, eta, simplified)
-
-
 def _solve(
     phase: PhaseOne, radicand: int, exponent: int | None
 ) -> tuple[str | None, Spectrum | None]:
@@ -191,13 +151,13 @@ def _solve(
     size = len(phase.classes)
     expected = exponent is not None
     if not phase.simplified:  # where a prime cannot tell, the simplified kernel is the guide
-        rank: int | None = len(kernel_rank.modular_pivots(phase, radicand))
-        expected = rank == size if rank else exponent is not None
+        found: int | None = len(rank.modular_pivots(phase, radicand))
+        expected = found == size if found else exponent is not None
     if not expected:
-        rank = kernel_rank.exact_rank(phase, radicand)
-        if rank is not None and rank < size:
-            return f"its rank over ℚ is {rank} of {size}", None
-        expected = rank == size
+        found = rank.exact_rank(phase, radicand)
+        if found is not None and found < size:
+            return f"its rank over ℚ is {found} of {size}", None
+        expected = found == size
     passes = spectra(phase, radicand, size - 1 if exponent is None else exponent)
     spectrum, done = next(passes), 1
     while not spectrum.sharp:
@@ -211,7 +171,7 @@ def _orders(phase: PhaseOne, exponent: int | None) -> tuple[int | None, int | No
     """The order of λ_min in η, and an e with λ_min ≥ c·η^e, where they are proved."""
     if exponent is None:
         return None, None
-    exact = kernel_rank.last_exponent(phase, exponent)
+    exact = rank.last_exponent(phase, exponent)
     if exact is None:
         return None, 2 * exponent
     tight = phase.simplified or exact == len(phase.classes) - 1
@@ -226,7 +186,7 @@ def _decimal_bounds(spectrum: Spectrum | None) -> dict[str, tuple[Decimal, Decim
         "lambda_max": spectrum.greatest,
         "excess_risk": spectrum.excess,
     }
-    return {name: (round_down(ball), round_up(ball)) for name, ball in balls.items()}
+    return {name: (round_down(value), round_up(value)) for name, value in balls.items()}
 
 
 def _phase_two(
@@ -240,15 +200,11 @@ def _phase_two(
         for name, end in (("lambda_min", 0), ("lambda_max", 1), ("excess_risk", 1))
     )
     # Strictly below N/λ_max, so that no factor 1 − η₂λ/N is 0.
-    step_size = round_down(points / _ball(greatest) * (1 - arb(2) ** -64))
+    step_size = round_down(points / ball(greatest) * (1 - arb(2) ** -64))
     if excess <= allowance:
         return step_size, 0
     if allowance <= 0:
         return step_size, None
-    decay = -2 * (-_ball(Fraction(step_size)) * _ball(least) / points).log1p()
-    needed = Fraction(round_up((_ball(excess) / _ball(allowance)).log() / decay))
-    return step_size, -(-needed.numerator // needed.denominator)
-
-
-def _ball(value: Fraction) -> arb:
-    return arb(to_fmpq(value))
+    decay = -2 * (-ball(Fraction(step_size)) * ball(least) / points).log1p()
+    needed = Fraction(round_up((ball(excess) / ball(allowance)).log() / decay))
+    return step_size, ceil(needed)

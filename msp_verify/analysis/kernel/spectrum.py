@@ -13,6 +13,7 @@ from msp_verify.algebra.activation import Power
 from msp_verify.analysis.kernel.enclosures import (
     Enclosures,
     TooLong,
+    ball,
     gram_matrix,
     least_eigenvalue,
     spectral_norm,
@@ -21,7 +22,6 @@ from msp_verify.analysis.kernel.enclosures import (
 from msp_verify.analysis.kernel.phase_one import PhaseOne
 from msp_verify.errors import LimitError
 from msp_verify.progress import track
-from msp_verify.rationals import to_fmpq
 
 MAX_WORK = 2e11
 """For one pass, in the units of ``_affordable_length``: a few minutes."""
@@ -126,8 +126,7 @@ class _Ends:
     def variable(self) -> Any:
         return np.array([arb(-1), arb(1)], object)
 
-    def scalar(self, value: Fraction | int) -> arb:
-        return arb(to_fmpq(value))
+    scalar = staticmethod(ball)
 
     def multiply(self, left: Any, right: Any) -> Any:
         return left * right

@@ -11,12 +11,13 @@ from msp_verify.algebra.activation import Power
 from msp_verify.algebra.problem import pose
 from msp_verify.analysis.locus.pencil import Pencil
 from msp_verify.analysis.locus.sieve import Relation, Sieve, real_roots, univariate
+from msp_verify.analysis.reported import Reported
 from msp_verify.errors import InputError, LimitError
 from msp_verify.progress import track
 from msp_verify.prover.result import verify
-from msp_verify.rationals import to_fraction
+from msp_verify.rationals import rational_text, to_fraction
 from msp_verify.target.family import Family, as_family
-from msp_verify.target.model import Target, collected
+from msp_verify.target.model import Target, collected, sum_text
 
 MAX_VARIABLES = 12
 MAX_REFINED = 40
@@ -47,16 +48,20 @@ class Piece:
 
 
 @dataclass(frozen=True, repr=False)
-class Locus:
+class Locus(Reported):
     """Where det M ≡ 0 in a family of targets. Polynomials are given as text."""
 
     parameters: tuple[str, ...]
     activation: str
     steps: int
+    _family: str
+    """As text, since FLINT's polynomials do not pickle."""
     _variables: tuple[str, ...]
     _terms: tuple[tuple[tuple[int, ...], Terms], ...]
     _radicand: int
     _pieces: tuple[Piece, ...]
+
+    _REPORT = "locus"
 
     @property
     def all(self) -> bool:
@@ -76,13 +81,13 @@ class Locus:
     @property
     def algebraic(self) -> tuple[str, ...]:
         """For one parameter, the minimal polynomials of the irrational values with det M ≡ 0."""
-        return tuple(self._text(piece) for piece in self._pieces if piece.roots and piece.relation)
+        return tuple(self._text(p.polynomial) for p in self._pieces if p.roots and p.relation)
 
     @property
     def undecided(self) -> tuple[str, ...]:
         """The candidates left open: rational values, minimal polynomials, or ``all values``."""
         return tuple(
-            self._text(piece, solved=True)
+            self._candidate(piece)
             for piece in self._pieces
             if not piece.relation and (len(self.parameters) == 1 or not piece.polynomial)
         )
@@ -93,31 +98,25 @@ class Locus:
 
         The polynomial ``0`` stands here when no value is shown to have det M ≢ 0.
         """
-        return tuple(map(self._text, self._pieces))
-
-    def to_json(self) -> dict[str, Any]:
-        """The result as ``locus --json`` writes it."""
-        from msp_verify.report.locus import document
-
-        return document(self)
-
-    def __str__(self) -> str:
-        from msp_verify.report.locus import text
-
-        return text(self)
+        return tuple(self._text(piece.polynomial) for piece in self._pieces)
 
     def __repr__(self) -> str:
         return f"<Locus: det M ≢ 0 where none of {', '.join(self.conditions) or '1'} is 0>"
 
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.locus import markdown
+    def _text(self, polynomial: Terms) -> str:
+        powers = [
+            [name + f"^{e}" * (e > 1) for name, e in zip(self.parameters, exponents) if e]
+            for exponents, _ in polynomial
+        ]
+        terms = (
+            ((k,) if powers[k] else (), rational_text(c)) for k, (_, c) in enumerate(polynomial)
+        )
+        return sum_text(list(map("*".join, powers)), terms, 1)
 
-        return markdown(self)
-
-    def _text(self, piece: Piece, *, solved: bool = False) -> str:
-        from msp_verify.report.locus import piece_text
-
-        return piece_text(self, piece, solved=solved)
+    def _candidate(self, piece: Piece) -> str:
+        if piece.value is not None:
+            return rational_text(piece.value)
+        return self._text(piece.polynomial) if piece.polynomial else "all values"
 
 
 def locus(
@@ -168,6 +167,7 @@ def locus(
         parameters=family.parameters,
         activation=sigma.text,
         steps=problem.steps,
+        _family=str(family),
         _variables=family.variables,
         _terms=tuple((support, _terms(value)) for support, value in family.terms),
         _radicand=family.radicand,

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from msp_verify.algebra.cube import Cube
 from msp_verify.analysis.simulation.activation import Floats
+from msp_verify.analysis.tables import cube_points
 from msp_verify.errors import LimitError
 from msp_verify.structure.subspaces import least_closed, risk_floor
 from msp_verify.target.model import Support, Target
@@ -88,19 +89,14 @@ def quotient(target: Target) -> Quotient:
         raise LimitError("a simulation needs E[h^2] of at most 1e100; scale the target down")
     cube = Cube(target)
     subspace = least_closed(cube)
-    labels = np.asarray(subspace.labels, np.int64)
-    table = np.array(cube.table(), object)
-    points = 1 - 2 * (np.arange(len(labels))[:, None] >> np.arange(dimension) & 1)
-    sizes = np.bincount(labels)
-    totals, sums = np.zeros(len(sizes), object), np.zeros((len(sizes), dimension), np.int64)
-    np.add.at(totals, labels, table)
-    np.add.at(sums, labels, points)
+    table, points, sizes = np.array(cube.table(), object), cube_points(dimension), subspace.sizes
+    totals, sums = subspace.class_sums(table), subspace.class_sums(points)
     # The class sums span V*, and unlike the exact basis they cannot overflow a float.
     frame = np.linalg.svd(sums, full_matrices=False)[2][: len(subspace.basis)]
     return Quotient(
         cube=points,
         table=table.astype(float) * sqrt(target.radicand),
-        labels=labels,
+        labels=subspace.labels,
         sizes=sizes,
         sums=sums,
         exact_means=tuple(total / size for total, size in zip(totals, sizes.tolist())),

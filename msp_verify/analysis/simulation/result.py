@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from msp_verify.analysis.reported import Reported
 from msp_verify.analysis.simulation.activation import Floats
 from msp_verify.analysis.simulation.settings import Dynamics, Phases
 from msp_verify.analysis.simulation.sgd import SGDRuns
@@ -14,7 +15,7 @@ from msp_verify.target.model import Target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation(Trajectory):
+class Simulation(Trajectory, Reported):
     """A dimension-free run, with the proved verdict and floor beside it.
 
     Only ``verdict`` and ``risk_floor`` are proved. The rest is evidence.
@@ -41,36 +42,21 @@ class Simulation(Trajectory):
     """The kernel and Phase 2's step, under that schedule and unless Phase 1 diverged."""
     _settings: Dynamics | Phases
 
-    def to_json(self) -> dict[str, Any]:
-        """The result as ``simulate --json`` writes it."""
-        from msp_verify.report.simulation.data import document
-
-        return document(self)
+    _REPORT = "simulation.summary"
 
     def to_csv(self) -> str:
         """The curves as CSV text, with a row for each run and time."""
-        from msp_verify.report.simulation.data import table
+        from msp_verify.report.simulation.table import table
 
         return table(self)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the risk and the coefficients, also saved at ``path`` if given."""
-        from msp_verify.report.simulation.plot import plot
+        from msp_verify.report.figures import saved
+        from msp_verify.report.simulation.plot import draw
 
-        return plot(self, path)
-
-    def __str__(self) -> str:
-        from msp_verify.report.rendering import as_text
-        from msp_verify.report.simulation.text import summary
-
-        return as_text(summary(self))
+        return saved(draw(self), path)
 
     def __repr__(self) -> str:
         last = f"risk {self.risk[-1]:.4g} at time {self.time[-1]:g}, " if len(self.time) else ""
         return f"<Simulation: {self.schedule}, {last}{self.status}>"
-
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.rendering import as_markdown
-        from msp_verify.report.simulation.text import summary
-
-        return as_markdown(summary(self))

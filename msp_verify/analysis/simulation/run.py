@@ -6,28 +6,18 @@ import numpy as np
 
 from msp_verify.algebra.activation import Activation
 from msp_verify.algebra.problem import pose
-from msp_verify.analysis.quantities import Quantity
+from msp_verify.analysis.quantities import Quantity, read_count, read_quantity
 from msp_verify.analysis.simulation import sgd
 from msp_verify.analysis.simulation.activation import Relu, read_trainable
 from msp_verify.analysis.simulation.flow import Population, run_flow
 from msp_verify.analysis.simulation.quotient import Quotient, quotient
 from msp_verify.analysis.simulation.result import Simulation
-from msp_verify.analysis.simulation.settings import (
-    DEFAULT_ACTIVATION,
-    Dynamics,
-    Phases,
-    Training,
-    number,
-    real,
-    refuse,
-    whole,
-)
+from msp_verify.analysis.simulation.settings import Dynamics, Phases, Training
 from msp_verify.analysis.simulation.trajectory import Monomials, log_times, step_times
 from msp_verify.analysis.simulation.two_phase import run_two_phase
 from msp_verify.errors import InputError, LimitError
 from msp_verify.prover.result import verify
-from msp_verify.report.notation import monomial_text
-from msp_verify.target.model import Target
+from msp_verify.target.model import Target, sum_text
 from msp_verify.target.source import as_target
 
 _RECORDS = 241
@@ -40,7 +30,7 @@ def simulate(
     target: object,
     *,
     time: Quantity | None = None,
-    activation: str = DEFAULT_ACTIVATION,
+    activation: str = "sigmoid(x-1/2)",
     schedule: str = "joint",
     smoothing: Quantity | None = None,
     penalty_a: Quantity | None = None,
@@ -79,26 +69,26 @@ def simulate(
     sigma = read_trainable(activation, len(read.variables))
     classes = quotient(read)
     monomials = _monomials(read, classes, all_coefficients)
-    count = whole("nodes", nodes, 128, 4, 1024)
+    count = _whole(nodes, "nodes", 128, 4, 1024)
     sgd_options = {"width": width, "batch": batch, "seed": seed, "repeats": repeats}
     settings: Dynamics | Phases
     runs, kernel = None, None
     if schedule == "joint":
-        refuse("needs --schedule two-phase", eta=eta, steps=steps)
+        _refuse("needs --schedule two-phase", eta=eta, steps=steps)
         settings = Dynamics(
-            time=real("time", time, 1000.0, "1e-9", "1e9"),
-            smoothing=real("smoothing", smoothing, 1.0, "0", "100"),
-            penalty_a=real("penalty_a", penalty_a, 0.0, "0", "1e6"),
-            penalty_w=real("penalty_w", penalty_w, 0.0, "0", "1e6"),
+            time=_real(time, "time", 1000.0, "1e-9", "1e9"),
+            smoothing=_real(smoothing, "smoothing", 1.0, "0", "100"),
+            penalty_a=_real(penalty_a, "penalty_a", 0.0, "0", "1e6"),
+            penalty_w=_real(penalty_w, "penalty_w", 0.0, "0", "1e6"),
             nodes=count,
         )
         if dim is None:
-            refuse("is for SGD, which needs --dim", step=step, **sgd_options)
+            _refuse("is for SGD, which needs --dim", step=step, **sgd_options)
         training = None if dim is None else _training(read, dim, step, **sgd_options)
         with np.errstate(all="ignore"), _one_thread():
             population, runs = _joint(classes, sigma, settings, training, monomials)
     elif schedule == "two-phase":
-        refuse(
+        _refuse(
             "needs --schedule joint",
             smoothing=smoothing,
             penalty_a=penalty_a,
@@ -109,10 +99,10 @@ def simulate(
         if isinstance(sigma, Relu):
             raise InputError("relu has no slope at 0, where Phase 1 starts; use softplus(x+1), say")
         settings = Phases(
-            eta=number("eta", "1/10" if eta is None else eta, "1e-100", "1e6"),
+            eta=read_quantity("1/10" if eta is None else eta, "eta", "1e-100", "1e6"),
             steps=pose(read, activation, steps).steps,
-            step=None if step is None else float(number("step", step, "1e-100", "1e100")),
-            time=None if time is None else float(number("time", time, "1e-9", "1e300")),
+            step=None if step is None else float(read_quantity(step, "step", "1e-100", "1e100")),
+            time=None if time is None else float(read_quantity(time, "time", "1e-9", "1e300")),
             nodes=count,
         )
         with np.errstate(all="ignore"):
@@ -137,6 +127,21 @@ def simulate(
     )
 
 
+def _real(value: Quantity | None, name: str, default: float, least: str, most: str) -> float:
+    return default if value is None else float(read_quantity(value, name, least, most))
+
+
+def _whole(value: Quantity | None, name: str, default: int, least: int, most: int) -> int:
+    return default if value is None else read_count(value, name, least, most)
+
+
+def _refuse(reason: str, **options: object) -> None:
+    """Refuse an option that was given and would have no effect."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} {reason}")
+
+
 def _one_thread() -> AbstractContextManager[object]:
     """On matrices this small BLAS's threads gain little, and on a busy machine they lose much."""
     import scipy.linalg  # noqa: F401  (the limit reaches only libraries that are loaded)
@@ -151,21 +156,21 @@ def _monomials(target: Target, classes: Quotient, every: bool) -> Monomials:
     if every:
         sets = (tuple(np.flatnonzero(point < 0).tolist()) for point in classes.cube)
         supports = sorted(sets, key=lambda support: (len(support), support))
-    names = [monomial_text(target.variables, support) for support in supports]
+    names = [sum_text(target.variables, [(support, "1")], 1) for support in supports]
     return Monomials(names, classes.characters(supports))
 
 
 def _training(
     target: Target, dim: Quantity, step: Quantity | None, **counts: Quantity | None
 ) -> Training:
-    dimension = whole("dim", dim, 0, max(len(target.variables), 1), 20_000)
+    dimension = read_count(dim, "dim", max(len(target.variables), 1), 20_000)
     return Training(
         dim=dimension,
-        width=whole("width", counts["width"], 100, 1, 100_000),
-        batch=whole("batch", counts["batch"], 10 * dimension, 1, 10_000_000),
-        step=real("step", step, 0.5, "1e-9", "1e6"),
-        seed=whole("seed", counts["seed"], 0, 0, 2**53),
-        repeats=whole("repeats", counts["repeats"], 1, 1, 100),
+        width=_whole(counts["width"], "width", 100, 1, 100_000),
+        batch=_whole(counts["batch"], "batch", 10 * dimension, 1, 10_000_000),
+        step=_real(step, "step", 0.5, "1e-9", "1e6"),
+        seed=_whole(counts["seed"], "seed", 0, 0, 2**53),
+        repeats=_whole(counts["repeats"], "repeats", 1, 1, 100),
     )
 
 

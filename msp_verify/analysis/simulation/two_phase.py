@@ -9,7 +9,6 @@ many bits as λ_min needs, used as floats: the radii are dropped and nothing is 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from fractions import Fraction
 from math import floor, log2
 from typing import Any
 
@@ -51,8 +50,6 @@ _Numbers = NDArray[Any]
 class TwoPhase:
     """What Phase 1 left, and the step that Phase 2 took."""
 
-    eta: Fraction
-    steps: int
     step: float
     """η₂. Phase 2's time is η₂ times its number of steps."""
     lambda_min: Decimal | None
@@ -107,7 +104,7 @@ def run_two_phase(
     with ctx.workprec(64):
         least = None if modes.singular else (modes.rates[-1] * len(classes.labels)).mid()
         digits = None if least is None else Decimal(least.str(12, radius=False))
-    summary = TwoPhase(phases.eta, phases.steps, step, digits, bits, modes.max_preactivation)
+    summary = TwoPhase(step, digits, bits, modes.max_preactivation)
     return Population(trajectory, modes.neurons, modes.weights, error), summary
 
 

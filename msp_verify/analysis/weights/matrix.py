@@ -10,12 +10,7 @@ from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.expansion import feature_degree
 from msp_verify.algebra.problem import Problem, pose
 from msp_verify.analysis.weights.run import checked_order
-from msp_verify.analysis.weights.series import (
-    MAX_COST,
-    bits_per_order,
-    cube_cost,
-    feature_series,
-)
+from msp_verify.analysis.weights.series import MAX_COST, bits_per_order, cube_cost, feature_series
 from msp_verify.analysis.weights.surds import Surd
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.source import as_target
@@ -28,7 +23,7 @@ MAX_BITS = 10**9
 
 
 def matrix(
-    target: Any, *, activation: str = "power", steps: int | None = None, order: int | None = None
+    target: object, *, activation: str = "power", steps: int | None = None, order: int | None = None
 ) -> Any:
     """The 2^P × 2^P matrix M[z,j] = σ(⟨u^K(ζ_j), z⟩), expanded, as a sympy ``Matrix``.
 
@@ -57,7 +52,7 @@ def matrix(
 
 
 def determinant(
-    target: Any, *, activation: str = "power", steps: int | None = None, order: int | None = None
+    target: object, *, activation: str = "power", steps: int | None = None, order: int | None = None
 ) -> Any:
     """det M = Σ h_γ Π ζ_j^(γ_j), fully expanded, as a sympy expression.
 
@@ -90,7 +85,7 @@ def determinant(
 
 
 def _posed(
-    target: Any, activation: str, steps: int | None, order: int | None
+    target: object, activation: str, steps: int | None, order: int | None
 ) -> tuple[Problem, int]:
     """The problem, and the highest power of ζ to keep in a feature."""
     problem = pose(as_target(target), activation, steps)

@@ -1,8 +1,6 @@
 """The first-layer weights after Phase 1, as polynomials in ζ."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -10,12 +8,8 @@ from typing import Any
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.leading import orders
 from msp_verify.algebra.problem import Problem, pose
-from msp_verify.analysis.weights.series import (
-    MAX_COST,
-    degree_after,
-    weight_cost,
-    weight_series,
-)
+from msp_verify.analysis.reported import Reported
+from msp_verify.analysis.weights.series import MAX_COST, degree_after, weight_cost, weight_series
 from msp_verify.analysis.weights.surds import Surd
 from msp_verify.analysis.weights.symbolic import (
     MAX_BUDGET,
@@ -34,16 +28,18 @@ _READABLE_TERMS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Weights:
-    """The weights u^K(ζ) of the simplified dynamics. Prints as text, and as maths in Jupyter."""
+class Weights(Reported):
+    """The weights u^K(ζ) of the simplified dynamics."""
 
     order: int | None
     """The last power of ζ kept, or None if the polynomials are complete."""
     _problem: Problem
     _rows: list[list[Any]]
     """Each weight's coefficients: ``Surd``, or ``fmpq_mpoly`` if symbolic."""
-    _sets: dict[str, tuple[str, ...]] | None = field(default=None)
+    _sets: dict[str, tuple[str, ...]] | None = None
     """The set behind each symbol α_S, if symbolic."""
+
+    _REPORT = "weights"
 
     @cached_property
     def coefficients(self) -> dict[str, tuple[Any, ...]]:
@@ -71,37 +67,20 @@ class Weights:
             for name, row in self._named()
         }
 
-    def to_json(self) -> dict[str, Any]:
-        """What ``msp-verify weights --json`` prints."""
-        symbols = {name: list(names) for name, names in (self._sets or {}).items()}
-        return {
-            "problem": self._problem.to_json(),
-            "order": self.order,
-            **({} if self._sets is None else {"symbols": symbols}),
-            "weights": {name: list(map(str, row)) for name, row in self._named()},
-        }
-
     def __str__(self) -> str:
         from msp_verify.report.rendering import as_text
-        from msp_verify.report.weights import weights_document
 
-        return as_text(weights_document(self, brief=False))
+        return as_text(self._report().document(self, brief=False))
 
     def __repr__(self) -> str:
         return f"<Weights of {self._problem.dimension} variables, order={self.order}>"
-
-    def _repr_markdown_(self) -> str:
-        from msp_verify.report.rendering import as_markdown
-        from msp_verify.report.weights import weights_document
-
-        return as_markdown(weights_document(self, brief=True))
 
     def _named(self) -> list[tuple[str, list[Any]]]:
         return list(zip(self._problem.target.variables, self._rows))
 
 
 def weights(
-    target: Any,
+    target: object,
     *,
     activation: str = "power",
     steps: int | None = None,

@@ -1,20 +1,14 @@
 """The steps of ``explain`` that concern the weights, the features and det M."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from msp_verify.algebra.activation import Analytic
+from msp_verify.analysis.explain.run import Workings
 from msp_verify.analysis.explain.separation import Collision, collision
 from msp_verify.analysis.weights.surds import Surd
+from msp_verify.prover.proof import Finding
+from msp_verify.prover.result import Result
 from msp_verify.report import formulas as f
 from msp_verify.report.document import Block, Formula, Paragraph, Section, Table, math, prose
 from msp_verify.report.explain.sources import ours, paper
-
-if TYPE_CHECKING:
-    from msp_verify.analysis.explain.run import Workings
-    from msp_verify.prover.proof import Finding
-    from msp_verify.prover.result import Result
 
 _POWERS = "As $L ≥ (n − 1)^2$, their features are independent, so the rank is at least $n$."
 _RULES = {

@@ -1,19 +1,13 @@
 """The staircase as a picture: one row a term, one column a variable, both in closure order."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from msp_verify.analysis.explain.run import Workings
+from msp_verify.prover.result import Result
 from msp_verify.report import formulas as f
-from msp_verify.report.figures import new_figure
+from msp_verify.report.figures import elided, new_figure
 from msp_verify.target.model import Term
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from msp_verify.analysis.explain.run import Workings
-    from msp_verify.prover.result import Result
 
 MAX_LABELS = 40
 """Past this many rows or columns, they are numbered in place of named."""
@@ -27,7 +21,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 _ORBIT_COLOURS = ("#e69f00", "#009e73", "#cc79a7", "#d5c400", "#7b5cd6", "#8c564b")
 
 
-def staircase_figure(result: Result, work: Workings) -> Figure:
+def draw(result: Result, work: Workings) -> Any:
     """The figure, with frozen variables hatched and each symmetry orbit in its own colour."""
     stairs, target = work.stairs, work.problem.target
     place = {i: x for x, i in enumerate([*stairs.order, *stairs.frozen])}
@@ -37,7 +31,7 @@ def staircase_figure(result: Result, work: Workings) -> Figure:
         key=lambda term: (max(map(place.__getitem__, term[0]), default=-1), term[0] not in chain),
     )
     width, height = (min(max(0.42 * n, 1.2), 7.0) for n in (len(place), len(terms)))
-    labels = [_short(f.polynomial(target, [term]).text, 36) for term in terms[:MAX_LABELS]]
+    labels = [elided(f.polynomial(target, [term]).text, 36) for term in terms[:MAX_LABELS]]
     margin = 0.085 * max(map(len, labels), default=0)
     foot = 0.07 * min(max(map(len, target.variables), default=0), _NAME_LENGTH)
     figure = new_figure(width + margin + 3.8, height + foot + 1.4)
@@ -88,7 +82,7 @@ def _mark_columns(
     if basis and (held := [i for i in work.stairs.order if not any(row[i] for row in basis)]):
         shade(held, "held at 0 by cancellation", facecolor="none", edgecolor="#aaaaaa", hatch="..")
     for k, orbit in enumerate(orbits):
-        label = f"orbit {_short(f.variables(target, orbit).text, 28)}"
+        label = f"orbit {elided(f.variables(target, orbit).text, 28)}"
         if k >= len(_ORBIT_COLOURS):
             label = f"{len(orbits) - k} more (colours repeat)" if k == len(_ORBIT_COLOURS) else "_"
         shade(orbit, label, facecolor=_ORBIT_COLOURS[k % len(_ORBIT_COLOURS)], alpha=0.3)
@@ -107,12 +101,8 @@ def _label(axes: Any, work: Workings, terms: list[str] | None, place: dict[int, 
     top = axes.secondary_xaxis("top")
     top.set_xlabel("order in ζ")
     for side, texts in (
-        (axes, [_short(name, _NAME_LENGTH) for name in names]),
+        (axes, [elided(name, _NAME_LENGTH) for name in names]),
         (top, ["–" if o is None else f.integer(o).text for o in orders]),
     ):
         crowded = max(map(len, texts), default=0) > (4 if len(place) <= 16 else 1)
         side.set_xticks(range(1, len(place) + 1), texts, fontsize=9, rotation=90 * crowded)
-
-
-def _short(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 7]}…{text[-6:]}"

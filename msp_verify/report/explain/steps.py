@@ -1,10 +1,11 @@
 """The steps of ``explain``, in order: the setting, the structure, the algebra, the conclusion."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msp_verify.algebra.activation import Analytic
+from msp_verify.analysis.explain.run import Explanation, Workings
+from msp_verify.prover.result import Result
+from msp_verify.rationals import rational_text
 from msp_verify.report import formulas as f
 from msp_verify.report.document import Block, Document, Formula, Section, math, prose
 from msp_verify.report.explain.algebra_steps import (
@@ -16,15 +17,42 @@ from msp_verify.report.explain.algebra_steps import (
 )
 from msp_verify.report.explain.sources import ours, paper
 
-if TYPE_CHECKING:
-    from msp_verify.analysis.explain.run import Workings
-    from msp_verify.prover.result import Result
-
 _MAX_GENERATORS = 3
 
 
-def explanation_document(result: Result, work: Workings) -> Document:
+def json_data(explanation: Explanation) -> dict[str, Any]:
+    """The keys are listed in docs/explain.md."""
+    work, lowest = explanation._work, explanation._lowest
+    name = work.problem.target.variables.__getitem__
+    return {
+        "problem": work.problem.to_json(),
+        "claims": explanation.result._proof.claims(),
+        "closure_order": list(map(name, work.stairs.order)),
+        "chain": [list(map(name, support)) for support in work.stairs.chain],
+        "frozen": list(map(name, work.stairs.frozen)),
+        "orders": {
+            variable: rational_text(o) if o is not None and o > 2**53 else o
+            for variable, o in explanation.orders.items()
+        },
+        "leading_coefficients": {name(i): str(c) for i, c in work.leading.items()},
+        "gamma": lowest and list(lowest.gamma),
+        "h_gamma": str(lowest.coefficient) if lowest and lowest.coefficient.exact else None,
+        "h_gamma_ball": (
+            str(lowest.coefficient) if lowest and not lowest.coefficient.exact else None
+        ),
+        "wronskian": lowest
+        and {"order": lowest.wronskian_order, "coefficient": str(lowest.wronskian())},
+        "vanilla": work.vanilla
+        and {
+            "constants": dict(zip(map(name, work.stairs.order), map(str, work.vanilla.constants))),
+            "gram_determinant": (gram := work.vanilla.gram_determinant) and str(gram),
+        },
+    }
+
+
+def document(explanation: Explanation) -> Document:
     """The steps that apply to this problem."""
+    result, work = explanation.result, explanation._work
     steps = [
         _setting(work),
         _closure_step(work),
@@ -37,7 +65,7 @@ def explanation_document(result: Result, work: Workings) -> Document:
         vanilla_step(work),
         _conclusion(result, work),
     ]
-    return Document("Learnability of the target, step by step", [s for s in steps if s])
+    return Document([s for s in steps if s], "Learnability of the target, step by step")
 
 
 def _setting(work: Workings) -> Section:

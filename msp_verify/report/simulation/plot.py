@@ -10,14 +10,10 @@ import numpy as np
 from msp_verify.analysis.simulation.activation import Floats
 from msp_verify.analysis.simulation.result import Simulation
 from msp_verify.analysis.simulation.trajectory import Trajectory
-from msp_verify.report.figures import FilePath, check_plot_path, new_figure, save_figure
+from msp_verify.report import formulas as f
+from msp_verify.report.figures import elided, new_figure
 from msp_verify.report.notation import variable_latex
-from msp_verify.report.simulation.text import (
-    leading_names,
-    onset,
-    short_rational,
-    target_coefficients,
-)
+from msp_verify.report.simulation.summary import leading_names, onset, target_coefficients
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, without the yellow.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
@@ -27,10 +23,8 @@ _LEGEND = {"frameon": False, "fontsize": 9}
 _Curve = Callable[[Trajectory], Floats]
 
 
-def plot(result: Simulation, path: FilePath | None) -> Any:
-    """Draw the figure, and save it if there is a path."""
-    if path is not None:
-        check_plot_path(path)
+def draw(result: Simulation) -> Any:
+    """The figure."""
     figure = new_figure(8, 3.3)
     left, right = figure.subplots(1, 2, sharex=True, gridspec_kw={"wspace": 0.06})
     _draw_risk(left, result)
@@ -38,20 +32,18 @@ def plot(result: Simulation, path: FilePath | None) -> Any:
     for axes in (left, right):
         _draw_time_axis(axes, result)
         axes.spines[["top", "right"]].set_visible(False)
-    if path is not None:
-        save_figure(figure, path)
     return figure
 
 
 def _draw_risk(axes: Any, result: Simulation) -> None:
     sgd, floor = result.sgd, float(result.risk_floor)
-    flow, mean = _draw(axes, result, lambda run: run.risk, "black", _COLOURS[0])
+    flow, mean = _lines(axes, result, lambda run: run.risk, "black", _COLOURS[0])
     name = "dimension-free flow" if result.schedule == "joint" else "two-phase schedule"
     flow.set_label(name + _ending(result))
     if sgd is not None:
         runs = f", mean and range of {len(sgd.runs)} runs" if len(sgd.runs) > 1 else ""
         mean.set_label(f"SGD, $d = {sgd.dim}${runs}{_ending(sgd)}")
-    label = f"proved floor: {short_rational(result.risk_floor)}"
+    label = f"proved floor: {f.short(result.risk_floor).text}"
     axes.axhline(floor, color=_COLOURS[5], linewidth=1, linestyle=":", label=label, zorder=3)
     axes.axhspan(0, floor, color=_COLOURS[5], alpha=0.08, linewidth=0)
     # A run that blows up leaves the frame, so that the others stay readable.
@@ -66,7 +58,7 @@ def _draw_coefficients(axes: Any, result: Simulation) -> None:
     goals, named = target_coefficients(result), leading_names(result, len(_COLOURS))
     lines = []
     for name, colour in zip(named, _COLOURS):
-        flow, mean = _draw(axes, result, partial(_coefficient, name), colour, colour)
+        flow, mean = _lines(axes, result, partial(_coefficient, name), colour, colour)
         lines.append(mean or flow)
         place = axes.get_yaxis_transform()
         axes.plot(1, goals[name], "<", color=colour, markersize=4, transform=place, clip_on=False)
@@ -100,7 +92,7 @@ def _coefficient(name: str, run: Trajectory) -> Floats:
     return run.coefficients[name]
 
 
-def _draw(
+def _lines(
     axes: Any, result: Simulation, curve: _Curve, flow_colour: str, sgd_colour: str
 ) -> tuple[Any, Any]:
     """The flow, dashed over the mean of SGD and a band from its least to its greatest run."""
@@ -147,5 +139,5 @@ def _plain_names(result: Simulation) -> bool:
 
 def _label(result: Simulation, name: str) -> str:
     if not _plain_names(result):
-        return name if len(name) <= 24 else f"{name[:12]}…{name[-11:]}"
+        return elided(name, 24)
     return "constant" if name == "1" else f"${''.join(map(variable_latex, name.split('*')))}$"

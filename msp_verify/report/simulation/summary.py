@@ -1,20 +1,21 @@
-"""A simulation in words: what is proved, what was run, and what was seen."""
+"""A simulation's report: what is proved, what was run, and what was seen."""
 
 from collections.abc import Iterator
-from fractions import Fraction
+from dataclasses import asdict
 from math import sqrt
+from typing import Any
 
 import numpy as np
-from flint import arb
 
 from msp_verify.analysis.simulation.result import Simulation
 from msp_verify.analysis.simulation.settings import Dynamics
 from msp_verify.analysis.simulation.trajectory import Trajectory, risk_distance
-from msp_verify.rationals import rational_text, to_fmpq
-from msp_verify.report.document import Block, Code, Document, Formula, Paragraph, Section, Table
-from msp_verify.report.notation import abridged, monomial_text, target_latex
+from msp_verify.rationals import rational_text
+from msp_verify.report import formulas as f
+from msp_verify.report.document import Block, Code, Document, Paragraph, Section, Table
+from msp_verify.report.notation import monomial_text
 
-CAVEAT = (
+_CAVEAT = (
     "A simulation is evidence and not proof. Joint training may stall where the two-phase"
     " schedule provably learns."
 )
@@ -22,15 +23,54 @@ _ROWS = 6
 _TERMS = 8
 
 
-def summary(result: Simulation) -> Document:
+def json_data(result: Simulation) -> dict[str, Any]:
+    """The keys are listed in docs/simulation.md."""
+    settings, sgd, phases = result._settings, result.sgd, result.two_phase
+    if isinstance(settings, Dynamics):
+        options = asdict(settings)
+    else:
+        options = {"eta": rational_text(settings.eta), "steps": settings.steps}
+        options["nodes"] = settings.nodes
+    data = {
+        "target": str(result.target),
+        "activation": result.activation,
+        "schedule": result.schedule,
+        "note": _CAVEAT,
+        "verdict": result.verdict,
+        "verdict_activation": result.verdict_activation,
+        "risk_floor": rational_text(result.risk_floor),
+        "settings": options,
+        "quadrature_error": result.quadrature_error,
+        **_curves(result),
+    }
+    if phases is not None:
+        data["two_phase"] = {
+            "step": phases.step,
+            "lambda_min": None if phases.lambda_min is None else f"{phases.lambda_min:e}",
+            "precision": phases.precision,
+            "max_preactivation": phases.max_preactivation,
+        }
+    if sgd is not None:
+        sizes = ("dim", "width", "batch", "step", "seed")
+        data["sgd"] = {
+            **{name: getattr(sgd, name) for name in sizes},
+            "samples": str(sgd.samples),
+            **_curves(sgd),
+            "runs": [_curves(run) for run in sgd.runs],
+        }
+    return data
+
+
+def document(result: Simulation) -> Document:
     """The report, for a terminal or for Jupyter."""
-    words = abridged(str(result.target).split(" "), " ", 40)
-    target = Formula(f"h = {words}", f"h = {target_latex(result.target)}")
-    groups: list[list[Block]] = [[(target,), _proved(result)], list(_runs(result))]
+    groups: list[list[Block]] = [
+        [(f.defined(result.target),), _proved(result)],
+        list(_runs(result)),
+    ]
     if len(result.time):
         groups += [[_risks(result)], [_coefficients(result)] if result.coefficients else []]
-    groups.append([*_remarks(result), (CAVEAT,)])
-    return Document("Simulation", [Section("", blocks) for blocks in groups if blocks])
+    groups.append([*_remarks(result), (_CAVEAT,)])
+    return Document([Section("", blocks) for blocks in groups if blocks])
 
 
 def stoppages(result: Simulation) -> Iterator[str]:
@@ -52,16 +92,6 @@ def stoppages(result: Simulation) -> Iterator[str]:
         count = sum(run.status != "complete" for run in runs)
         which = f" in {count} of {len(runs)} runs, first" if len(runs) > 1 else ""
         yield f"SGD diverged{which} after time {result.sgd.time[-1]:.4g}; lower --step."
-
-
-def short_rational(value: Fraction) -> str:
-    """Exact, unless that is too long to read.
-
-    >>> short_rational(Fraction(1, 3)), short_rational(Fraction(1, 3**1000))
-    ('1/3', 'about 7.56389e-478')
-    """
-    text = rational_text(value)
-    return text if len(text) <= 20 else f"about {arb(to_fmpq(value)).str(6, radius=False)}"
 
 
 def onset(result: Simulation) -> float:
@@ -93,9 +123,18 @@ def leading_names(result: Simulation, count: int) -> list[str]:
     return [name for name in goals if name in chosen]
 
 
+def _curves(run: Trajectory) -> dict[str, Any]:
+    return {
+        "status": run.status,
+        "time": run.time.tolist(),
+        "risk": run.risk.tolist(),
+        "coefficients": {name: values.tolist() for name, values in run.coefficients.items()},
+    }
+
+
 def _proved(result: Simulation) -> Paragraph:
     if result.risk_floor:
-        floor = short_rational(result.risk_floor)
+        floor = f.short(result.risk_floor).text
         return (
             f"Proved: not learnable from O(d) samples. The dimension-free risk is at least {floor},"
             " for every activation and schedule.",
@@ -118,7 +157,7 @@ def _runs(result: Simulation) -> Iterator[Paragraph]:
         start = "Simulated: the dimension-free flow of both layers, with "
         yield start, Code(result.activation), f", smoothing {settings.smoothing:g}{penalties}."
     else:
-        first = f"Phase 1: {settings.steps} steps of size {short_rational(settings.eta)}."
+        first = f"Phase 1: {settings.steps} steps of size {f.short(settings.eta).text}."
         yield "Simulated: the two-phase schedule, with ", Code(result.activation), f". {first}"
     if phases is not None:
         least = "0 to that precision" if phases.lambda_min is None else f"{phases.lambda_min:.6g}"

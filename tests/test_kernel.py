@@ -191,6 +191,7 @@ def test_without_a_proof_a_singular_kernel_is_undecided(run, monkeypatch):
     document = json.loads(outcome.out)
     assert (outcome.code, document["singular"], document["lambda_min"]["lower"]) == (3, None, "0")
     assert 0 < Decimal(document["lambda_min"]["upper"]) < Decimal("1e-100")
+    assert "is undecided" in str(kernel("z1", eta=6, steps=2, activation="power:1"))
 
 
 @pytest.mark.parametrize("text", ["z1 + 2*z2", "z1 + z1*z2 + 2*z1*z3", GAP, "3", "0", "z1*z2"])
@@ -280,3 +281,8 @@ def test_result_renders_and_pickles_and_leaves_the_precision():
     assert ctx.prec == before
     assert r"8.15089568\times 10^{-5} \leq \lambda _{\min}" in result._repr_markdown_()
     assert pickle.loads(pickle.dumps(result)) == result
+
+
+@pytest.mark.parametrize(("text", "heading"), [("z1", "h = z1"), ("h(age) = age", "h(age) = age")])
+def test_the_target_has_one_heading(text, heading):
+    assert str(kernel(text, eta=1)).splitlines()[0] == f"Target   {heading}"

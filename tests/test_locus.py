@@ -193,6 +193,7 @@ def test_candidates_without_a_proof_are_undecided(run, monkeypatch):
     document = json.loads(outcome.out)
     assert (outcome.code, document["degenerate"], document["algebraic"]) == (3, [], [])
     assert document["undecided"] == ["-1", "0", "1", "t^2 - 2"]
+    assert "  t = -1: undecided\n" in str(locus("z1 + (t^2 - 1)*z2", parameters="t"))
     result = locus("t*z1 + t*z2", parameters="t")
     assert (result.all, result.undecided) == (False, ("all values",))
 
@@ -226,3 +227,16 @@ def test_result_renders_and_pickles():
     result = locus("z1 + (t^2 - 1)*z2", parameters="t")
     assert "$t^{2} - 2 = 0$" in result._repr_markdown_()
     assert pickle.loads(pickle.dumps(result)) == result
+
+
+@pytest.mark.parametrize(
+    ("text", "parameters", "line"),
+    [
+        ("h(age, b) = age + t*age*b", "t", "Family   h(age, b) = age + t*age*b"),
+        ("t*z1z2", "t", "Locus    det M ≡ 0 for all values"),
+        ("t*z1 + t*z2", "t", "  all values: learnable at almost every value (u(z1) − u(z2) ≡ 0)"),
+        ("s*z1 + t*z2", "s, t", "  s + t = 0: throughout, as u(z1) + u(z2) ≡ 0"),
+    ],
+)
+def test_lines_of_the_report(text, parameters, line):
+    assert line in str(locus(text, parameters=parameters)).splitlines()

@@ -1,4 +1,4 @@
-"""Writing a file so that it is replaced whole or not at all."""
+"""Output files: refused early if they cannot serve, and replaced whole or not at all."""
 
 import os
 import shutil
@@ -7,9 +7,36 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from msp_verify.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+def check_destination(path: FilePath | None, *others: FilePath | None) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace one of ``others``.
+
+    ``others`` are the run's input and its other outputs. None stands for a file not asked for.
+    """
+    if path is None:
+        return
+    if os.fspath(path) == "-":
+        raise InputError("an output needs a file name, not -; without -o it is printed")
+    if not Path(path).resolve().parent.is_dir():
+        raise InputError(f"{path}: the folder does not exist")
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; the output needs a file name")
+    if any(other is not None and _same_file(Path(path), Path(other)) for other in others):
+        raise InputError(f"{path} is the input or another output of this run; choose another name")
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)
+    return first.resolve() == second.resolve()
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes become the file at ``path`` once the block ends without an error."""
     if Path(path).exists() and not Path(path).is_file():  # a device or a pipe has no old content
         with open(path, "wb") as stream:

@@ -1,8 +1,13 @@
-"""Long loops announce themselves here; whoever sets ``display`` decides what is shown."""
+"""Long work: its loops announce themselves to whoever sets ``display``, and its time is limited."""
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from numbers import Real
 from typing import Any, TypeVar
+
+from msp_verify.errors import InputError
+
+MAX_SECONDS = 1_000_000
 
 T = TypeVar("T")
 Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
@@ -14,3 +19,9 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterable[
     """Return ``items``, counted on the display if there is one."""
     show = display.get()
     return items if show is None else show(items, label, total)
+
+
+def check_timeout(seconds: float) -> None:
+    """Refuse a time that no timer can hold."""
+    if not isinstance(seconds, Real) or not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"timeout must be above 0 and at most {MAX_SECONDS} s, not {seconds!r}")

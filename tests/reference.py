@@ -1,4 +1,4 @@
-"""The definitions, in plain sympy and by brute force. Nothing here uses the product's algorithms."""
+"""The definitions in plain sympy and by brute force, with none of the product's algorithms."""
 
 from itertools import permutations, product
 from math import prod

@@ -37,6 +37,7 @@ MPMATH = {
         ("e^x/(1+e^x)", "sigmoid(x)"),
         ("log(1+exp(x+1))", "softplus(x+1)"),
         ("tanh", "tanh(x)"),
+        (r"$2 \cdot \tanh\left(𝑥 + 1\right)$", "2*tanh(x+1)"),
         ("x sigmoid(x)", "x*sigmoid(x)"),
         ("-x^2 - (x - 1)", "-x^2-(x-1)"),
         ("(1+x^2)^-1", "1/(1+x^2)^1"),

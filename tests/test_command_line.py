@@ -13,7 +13,6 @@ from support import KNOWN, ROOT
 
 from msp_verify import Target, check, verify
 from msp_verify.cli.main import COMMANDS
-from msp_verify.prover import plan
 from msp_verify.prover.proof import Proof
 
 SWAP = "z1 + z2 + z1z3 + z2z4"
@@ -83,6 +82,7 @@ def test_a_certificate_serves_as_the_problem(run, tmp_path):
     path = tmp_path / "cert.json"
     run(SWAP, "--activation", "power:3", "--steps", "2", "-o", path)
     assert run("--file", path, "--json").out == path.read_text()
+    assert Target.from_file(path) == Target.parse(SWAP)
     assert json.loads(run("--file", path, "--json", "--steps", "3").out)["problem"]["steps"] == 3
 
 
@@ -109,6 +109,12 @@ def test_bad_input_leaves_the_output_file_alone(run, tmp_path, arguments):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_file_name_may_start_with_a_minus_sign(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run("simulate", "-z1", "--time", "1", "--csv", "-a.csv", "-o", "-b.txt").code == 0
+    assert sorted(os.listdir()) == ["-a.csv", "-b.txt"]
+
+
 def test_the_output_is_never_the_input(run, tmp_path):
     source, link = tmp_path / "h.txt", tmp_path / "link.txt"
     source.write_text("z1")
@@ -131,10 +137,6 @@ def test_a_prover_that_errs_is_a_bug_and_not_a_verdict(run, tmp_path, monkeypatc
     code, out, err = run(SWAP, "-o", tmp_path / "cert.json")
     assert (code, out, list(tmp_path.iterdir())) == (4, "", [])
     assert "rejected" in err
-
-
-def test_the_methods_on_the_command_line_are_the_provers(run):
-    assert f"[{'|'.join(plan.METHODS)}]" in run("verify", "--help").out
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
@@ -200,11 +202,14 @@ def test_running_out_of_time(run, tmp_path):
     assert run(SWAP, "--timeout", "600", "--expect", "learnable").code == 1
 
 
-def test_progress_on_a_terminal_and_ctrl_c():
+@pytest.mark.parametrize(("options", "code"), [([], -signal.SIGINT), (["--timeout", "600"], 130)])
+def test_progress_on_a_terminal_and_ctrl_c(options, code):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
     pytest.importorskip("termios").tcsetwinsize(theirs, (24, 80))
-    with subprocess.Popen([*COMMAND, *SLOW], stdout=subprocess.PIPE, stderr=theirs) as process:
+    with subprocess.Popen(
+        [*COMMAND, *SLOW, *options], stdout=subprocess.PIPE, stderr=theirs
+    ) as process:
         os.close(theirs)
         shown = b""
         while b"%" not in shown:
@@ -212,7 +217,7 @@ def test_progress_on_a_terminal_and_ctrl_c():
         process.send_signal(signal.SIGINT)
         assert process.communicate()[0] == b""
     os.close(ours)
-    assert process.returncode == -signal.SIGINT
+    assert process.returncode == code
 
 
 @pytest.fixture

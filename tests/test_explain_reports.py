@@ -125,6 +125,7 @@ def test_the_plot_marks_the_chain_the_frozen_variables_and_the_orbits():
     (axes,) = found.plot().axes
     marks = {line.get_label().split()[0]: line.get_xydata().tolist() for line in axes.lines}
     assert marks == {
+        "a": [[2.5, 0], [2.5, 1]],  # a new round starts after z1 and z2
         "brings": [[1, 1], [2, 2], [3, 3], [4, 4]],
         "variable": [[1, 3], [2, 4]],
         "term": [[5, 5], [6, 5]],

@@ -12,6 +12,8 @@ import pytest
 from support import ROOT
 
 import msp_verify
+from msp_verify.analysis.simulation.sgd import SGDRuns
+from msp_verify.analysis.simulation.two_phase import TwoPhase
 from msp_verify.cli.main import COMMANDS
 
 LAYERS = [
@@ -54,8 +56,9 @@ def parameters(name, function):
 
 def public_surface():
     """One line for each thing that a user's program can rely on."""
-    for name in msp_verify.__all__:
-        value = getattr(msp_verify, name)
+    exported = {name: getattr(msp_verify, name) for name in msp_verify.__all__}
+    parts = {"Simulation.sgd": SGDRuns, "Simulation.two_phase": TwoPhase}
+    for name, value in (exported | parts).items():
         yield name
         if inspect.isfunction(value):
             yield from parameters(name, value)
@@ -64,7 +67,7 @@ def public_surface():
             for member in sorted({*dir(value), *(field.name for field in fields)}):
                 if not member.startswith("_"):
                     yield f"{name}.{member}"
-                    if inspect.isroutine(method := getattr(value, member, None)):
+                    if inspect.isfunction(method := getattr(value, member, None)):
                         yield from parameters(f"{name}.{member}", method)
     for command in COMMANDS:
         for parameter in import_module(f"msp_verify.cli.{command}").command.params:
@@ -74,7 +77,7 @@ def public_surface():
 def test_the_public_surface_is_the_recorded_one():
     """A new name is added to the record. A recorded one is never taken away."""
     recorded = (RELEASED / "api.txt").read_text().splitlines()
-    assert sorted(public_surface()) == sorted(recorded)
+    assert sorted(set(public_surface())) == sorted(recorded)
 
 
 def test_released_certificates_still_check(run):

@@ -116,7 +116,7 @@ def test_divergence_is_named_and_the_data_stay_finite(run, tmp_path, options, me
         (("--csv", "missing/run.csv"), "folder"),
         (("--csv", "run.png", "--plot", "./run.png"), "other output"),
         (("-o", "run.png", "--plot", "run.png"), "other output"),
-        (("-o", "run.csv", "--csv", "run.csv"), "both name"),
+        (("-o", "run.csv", "--csv", "run.csv"), "another output"),
     ],
 )
 def test_bad_options_are_refused(run, tmp_path, monkeypatch, options, cause):

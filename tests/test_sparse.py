@@ -41,7 +41,7 @@ def test_sparse_rules_never_contradict_the_cube(monkeypatch):
     problems = [pose(random_target(rng, rng.randint(2, 7), (-1, 1, 1, 2))) for _ in range(150)]
     full = [plan.prove(problem) for problem in problems]
     monkeypatch.setattr(plan, "MAX_DIMENSION", -1)
-    monkeypatch.setattr(plan, "_LITERAL_UP_TO", -1)
+    monkeypatch.setattr(plan, "LITERAL_UP_TO", -1)
     decided = set()
     for problem, truth in zip(problems, full):
         sparse = plan.prove(problem)

@@ -4,7 +4,6 @@ import random
 from fractions import Fraction
 from itertools import combinations
 
-import networkx as nx
 import pytest
 import reference
 from support import random_target, random_terms
@@ -13,7 +12,7 @@ from msp_verify import LimitError, Target
 from msp_verify.algebra.cube import Cube
 from msp_verify.structure import symmetry as symmetry_module
 from msp_verify.structure.orbit_space import orbit_space
-from msp_verify.structure.staircase import staircase, staircase_graph
+from msp_verify.structure.staircase import closure_rounds, staircase
 from msp_verify.structure.subspaces import least_closed, reachable, risk_floor
 from msp_verify.structure.symmetry import symmetry
 from msp_verify.target.source import as_target
@@ -36,10 +35,9 @@ def test_leap_is_the_least_allowance():
             assert set(support) - set(found.order[:position]) == {found.order[position]}
 
 
-def test_staircase_graph_has_the_closure_rounds_as_generations():
-    graph = staircase_graph(as_target("z3 + z1*z3 + z1*z2*z3 + z4*z5"))
-    assert [sorted(g) for g in nx.topological_generations(graph)] == [[2, 3, 4], [0], [1]]
-    assert [i for i, frozen in graph.nodes(data="frozen") if frozen] == [3, 4]
+def test_the_rounds_of_the_closure():
+    found = staircase(as_target("z3 + z6 + z1*z3 + z1*z2*z3 + z4*z5"))
+    assert (closure_rounds(found), found.depth, found.frozen) == ([[2, 5], [0], [1]], 3, (3, 4))
 
 
 def literal_orbits(target):

@@ -1,6 +1,7 @@
 """Analytic activations in ball arithmetic, at FLINT's current precision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import factorial
 from typing import Any
 
@@ -20,6 +21,16 @@ _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+@contextmanager
+def series_up_to(order: int) -> Iterator[None]:
+    """FLINT's power series keep the terms up to this order inside the block."""
+    before, ctx.cap = ctx.cap, order + 1
+    try:
+        yield
+    finally:
+        ctx.cap = before
+
+
 def excludes_zero(ball: arb) -> bool:
     """Whether the ball proves a number nonzero."""
     return bool(ball.is_finite() and not ball.contains(0))
@@ -37,13 +48,11 @@ def taylor_balls(node: Node, count: int) -> list[arb]:
     >>> [float(m) for m in taylor_balls(parse_expression("tanh(x)"), 4)]
     [0.0, 1.0, 0.0, -2.0]
     """
-    cap, ctx.cap = ctx.cap, count
     try:
-        series = evaluate(node, arb_series([0, 1]), lambda n: arb_series([n]), _FUNCTIONS)
+        with series_up_to(count - 1):
+            series = evaluate(node, arb_series([0, 1]), lambda n: arb_series([n]), _FUNCTIONS)
     except (ValueError, ZeroDivisionError):  # at this precision a divisor's ball holds 0
         return [arb.nan()] * count
-    finally:
-        ctx.cap = cap
     return [series[order] * factorial(order) for order in range(count)]
 
 

@@ -29,6 +29,11 @@ def point(index: int, dimension: int) -> tuple[int, ...]:
     return tuple(1 - 2 * (index >> i & 1) for i in range(dimension))
 
 
+def cube_points(dimension: int) -> Integers:
+    """The cube, with point b as row b."""
+    return 1 - 2 * (np.arange(1 << dimension)[:, None] >> np.arange(dimension) & 1)
+
+
 def integer_type(bound: int) -> type:
     """The dtype that holds integers up to ``bound`` in size exactly."""
     return np.int64 if bound < 1 << 63 else object
@@ -56,10 +61,6 @@ class Cube:
     def denominator(self) -> int:
         """The least common denominator of the coefficients."""
         return lcm(*set(self._denominators))
-
-    def reduces_mod(self, prime: int) -> bool:
-        """Whether the prime divides no denominator."""
-        return bool(np.all(self._denominators % prime != 0))
 
     def table_mod(self, prime: int) -> Integers:
         """The values mod a prime below 2^31 that divides no denominator."""

@@ -8,15 +8,17 @@ from typing import NoReturn
 from msp_verify.algebra.expression import FUNCTIONS, ONE, Node, X
 from msp_verify.algebra.expression_rules import signs
 from msp_verify.errors import InputError, LimitError
+from msp_verify.target.typography import simplified
 
 MAX_CHARACTERS = 1000
 MAX_DEPTH = 100
 MAX_SIZE = 100_000
 """The most that ``_size`` may be; it bounds degrees and the digits of constants."""
 
-_TOKEN = re.compile(r"\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?|[^\W\d]+|\*\*|\S)")
+_TOKEN = re.compile(r"\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?|[^\W\d]+|\S)")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_SPELLINGS = str.maketrans({"−": "-", "–": "-", "·": "*", "×": "*", "{": "(", "}": ")"})
+_COMMAND = re.compile(r"\\(?=exp|tanh|log|ln)")
+_BRACES = str.maketrans("{}", "()")
 _NOT_ANALYTIC = {"abs", "|", "sqrt", "cbrt", "√", "max", "min", "sign", "elu", "log", "ln"}
 
 
@@ -46,14 +48,14 @@ class _Reader:
             f"({Fraction(unicodedata.numeric(c)).limit_denominator(10)})" if c in "¼½¾⅓⅔" else c
             for c in text
         )
-        self.text = text.translate(_SPELLINGS)
+        self.text = _COMMAND.sub(" ", simplified(text)).translate(_BRACES)
         self.matches = _TOKEN.finditer(self.text)
         self.token, self.column, self.depth = "", 0, 0
         self.take()
 
     def take(self) -> str:
         token, match = self.token, next(self.matches, None)
-        self.token = match[1].lower().replace("**", "^") if match else ""
+        self.token = match[1].lower() if match else ""
         self.column = match.start(1) + 1 if match else len(self.text) + 1
         return token
 

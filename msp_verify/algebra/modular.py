@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msp_verify.algebra.activation import Algebraic, Analytic, Power
-from msp_verify.algebra.cube import Integers
+from msp_verify.algebra.cube import Integers, cube_points
 from msp_verify.algebra.problem import Problem
 from msp_verify.algebra.residues import Residues, check_prime, power, reduce
 from msp_verify.algebra.threads import spreading
@@ -82,11 +82,8 @@ def feature_matrix(problem: Problem, prime: int, points: Sequence[int]) -> Resid
 @cache
 def _halves(dimension: int) -> tuple[Residues, Residues]:
     """The points of the cubes of the last coordinates and of the first ones, one a row."""
-    high, low = (
-        1.0 - 2 * (np.arange(1 << count)[:, None] >> np.arange(count) & 1)
-        for count in (dimension // 2, (dimension + 1) // 2)
-    )
-    return high, low
+    high, low = cube_points(dimension // 2), cube_points((dimension + 1) // 2)
+    return high.astype(np.float64), low.astype(np.float64)
 
 
 def _preactivations(weights: Integers, prime: int) -> Iterable[tuple[slice, Integers]]:

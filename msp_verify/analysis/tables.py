@@ -18,11 +18,6 @@ Table = NDArray[Any]
 """A value at each point of the cube, as exact Python objects."""
 
 
-def cube_points(dimension: int) -> NDArray[np.int64]:
-    """The cube, with point b as row b."""
-    return 1 - 2 * (np.arange(1 << dimension)[:, None] >> np.arange(dimension) & 1)
-
-
 def value_table(terms: Iterable[tuple[Support, Any]], dimension: int) -> Table:
     """The values of Σ α_S χ_S, for α_S in a ring that holds the integers.
 

@@ -1,8 +1,5 @@
 """``msp-verify batch``."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +7,13 @@ import click
 
 from msp_verify.cli.options import (
     activation_option,
-    check_destination,
     generic_option,
     method_option,
     steps_option,
 )
 from msp_verify.cli.output import Exit, emit, say
-from msp_verify.cli.timeout import timeout_option
+from msp_verify.cli.timeout import interruptible, timeout_option
+from msp_verify.files import check_destination
 from msp_verify.sweep.run import batch
 from msp_verify.sweep.summary import BatchSummary, counted
 
@@ -55,31 +52,16 @@ def command(file: str, output: Path, no_check: bool, **options: Any) -> int:
     FILE may be - for standard input. Blank lines and lines that start with # are skipped. Results
     are written in order, as they come. If the run is stopped, the same command resumes it.
     """
-    check_destination(output, None)
+    check_destination(output)
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        with _interruptible():
+        with interruptible():
             summary = batch(file, output, check=not no_check, **given)
     except KeyboardInterrupt as interrupt:
         say(f"msp-verify: interrupted; {_RESUME}")
         return 128 + int(interrupt.args[0]) if interrupt.args else Exit.INTERRUPTED
     _report(summary, output)
     return _exit_code(summary)
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM unwind the run. This process only waits, so it notices at once."""
-
-    def interrupt(number: int, frame: object) -> None:
-        raise KeyboardInterrupt(number)
-
-    before = {n: signal.signal(n, interrupt) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _report(summary: BatchSummary, output: Path) -> None:

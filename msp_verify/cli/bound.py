@@ -5,7 +5,6 @@ import click
 from msp_verify.analysis.bound import bound
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit
-from msp_verify.cli.results import show
 from msp_verify.errors import InputError
 
 _EXAMPLES = """\b
@@ -26,5 +25,5 @@ def command(request: Request, dim: str, risk: str) -> Exit:
     if request.activation is not None or request.steps is not None:
         raise InputError("bound holds for every linear method; leave out --activation and --steps")
     result = bound(request.problem()["target"], dim=dim, risk=risk)
-    show(result, request)
+    request.show(result)
     return Exit.PROVED

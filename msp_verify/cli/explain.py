@@ -7,7 +7,6 @@ import click
 from msp_verify.analysis.explain.run import explain
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit, emit
-from msp_verify.cli.results import show
 from msp_verify.errors import InputError
 from msp_verify.report.figures import check_plot_path
 
@@ -41,5 +40,5 @@ def command(request: Request, latex: bool, plot: Path | None) -> Exit:
     if latex:
         emit(explanation.to_latex(), request.output)
     else:
-        show(explanation, request)
+        request.show(explanation)
     return Exit.INCONCLUSIVE if explanation.result.verdict == "inconclusive" else Exit.PROVED

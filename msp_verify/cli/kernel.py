@@ -5,7 +5,6 @@ import click
 from msp_verify.analysis.kernel.run import kernel
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit
-from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -30,5 +29,5 @@ def command(request: Request, eta: str, simplified: bool, risk: str | None) -> E
     kernel nonsingular, and the output names it.
     """
     result = kernel(**request.problem(), eta=eta, simplified=simplified, risk=risk)
-    show(result, request)
+    request.show(result)
     return Exit.PROVED if result.lower or not result.upper else Exit.INCONCLUSIVE

@@ -5,7 +5,6 @@ import click
 from msp_verify.analysis.locus.run import locus, parameter_names
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit
-from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -37,5 +36,5 @@ def command(request: Request, parameters: tuple[str, ...]) -> Exit:
         activation="power" if request.activation is None else request.activation,
         steps=request.steps,
     )
-    show(result, request)
+    request.show(result)
     return Exit.INCONCLUSIVE if result.undecided else Exit.PROVED

@@ -30,7 +30,6 @@ COMMANDS = (
     "simulate",
     "batch",
 )
-_PATH_OPTIONS = ("-o", "--output", "--file", "--plot")
 _EXAMPLES = """\b
 Examples:
   msp-verify "z1 + z2 + z1z3 + z2z4"
@@ -49,8 +48,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command = import_module(f"msp_verify.cli.{cmd_name}").command
-        return command
+        return _load(cmd_name)
 
 
 @click.group(
@@ -109,15 +107,23 @@ def run() -> None:
 
 def _spelled_out(arguments: Sequence[str]) -> list[str]:
     """Supply the default command, and keep a target such as -z1+z2 from reading as an option."""
-    words = [
-        f" {word}"
-        if re.match("-[^-]", word) and word not in ("-o", "-h") and previous not in _PATH_OPTIONS
-        else word
-        for previous, word in zip(["", *arguments], arguments)
-    ]
-    if words and words[0] not in (*COMMANDS, "-h", "--help", "--version"):
-        return ["verify", *words]
+    if not arguments or arguments[0] in ("-h", "--help", "--version"):
+        return list(arguments)
+    name, *rest = arguments if arguments[0] in COMMANDS else ["verify", *arguments]
+    options = [option for option in _load(name).params if isinstance(option, click.Option)]
+    with_value = {spelling for option in options if not option.is_flag for spelling in option.opts}
+    words = [name]
+    for word in rest:
+        target = (
+            re.match("-[^-]", word) and word not in ("-o", "-h") and words[-1] not in with_value
+        )
+        words.append(f" {word}" if target else word)
     return words
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"msp_verify.cli.{name}").command
+    return command
 
 
 def _fail(message: str) -> int:

@@ -8,9 +8,12 @@ from typing import Any
 
 import click
 
+from msp_verify.analysis.reported import Reported
+from msp_verify.cli.output import emit, json_text
 from msp_verify.cli.target_options import TargetInput, target_options
 from msp_verify.cli.timeout import run_with_timeout, timeout_option
-from msp_verify.errors import InputError
+from msp_verify.files import check_destination
+from msp_verify.prover.plan import METHODS
 
 Command = Callable[..., int]
 
@@ -24,7 +27,7 @@ steps_option = click.option(
 )
 method_option = click.option(
     "--method",
-    type=click.Choice(["auto", "determinant"]),
+    type=click.Choice(METHODS),
     default="auto",
     help="determinant always forms the 2^P × 2^P matrix; auto takes the cheapest proof past P = 6.",
 )
@@ -50,6 +53,10 @@ class Request:
         steps = read.steps if self.steps is None else self.steps
         given = {"target": read.target, "activation": activation, "steps": steps}
         return {name: value for name, value in given.items() if value is not None}
+
+    def show(self, result: Reported) -> None:
+        """Write a result as text or JSON, where the flags ask."""
+        emit(json_text(result.to_json()) if self.as_json else str(result), self.output)
 
 
 def target_command(function: Command) -> Command:
@@ -81,13 +88,3 @@ def target_command(function: Command) -> Command:
         return run_with_timeout(timeout, lambda: function(request, **own))
 
     return wrapper
-
-
-def check_destination(output: Path | None, source: Path | None) -> None:
-    """Refuse, before any work, an output file that cannot be written or is the input."""
-    if output is None:
-        return
-    if not output.resolve().parent.is_dir():
-        raise InputError(f"{output}: the folder does not exist")
-    if source is not None and output.is_file() and source.exists() and output.samefile(source):
-        raise InputError(f"{output} is the input file; choose another name for the output")

@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from msp_verify.cli.options import Command, Request, check_destination, target_command
+from msp_verify.cli.options import Command, Request, target_command
 from msp_verify.cli.output import Exit, emit, say
-from msp_verify.cli.results import show
-from msp_verify.errors import InputError
-from msp_verify.report.figures import check_plot_path, same_file
+from msp_verify.files import check_destination
+from msp_verify.report.figures import check_plot_path
 
 _EXAMPLES = """\b
 Examples:
@@ -59,9 +58,7 @@ def command(request: Request, plot: Path | None, csv: Path | None, **options: An
     from msp_verify.analysis.simulation.run import simulate
     from msp_verify.report.simulation.summary import stoppages
 
-    check_destination(csv, request.source.file)
-    if csv is not None and request.output is not None and same_file(csv, request.output):
-        raise InputError(f"--csv and -o both name {csv}; choose another name for one")
+    check_destination(csv, request.source.file, request.output)
     if plot is not None:
         check_plot_path(plot, request.source.file, request.output, csv)
     result = simulate(**_problem(request, options["schedule"]), **options)
@@ -69,7 +66,7 @@ def command(request: Request, plot: Path | None, csv: Path | None, **options: An
         emit(result.to_csv().removesuffix("\n"), csv)
     if plot is not None:
         result.plot(plot)
-    show(result, request)
+    request.show(result)
     stopped = list(stoppages(result))
     if stopped and (request.as_json or request.output):
         say(f"msp-verify: {' '.join(stopped)}")

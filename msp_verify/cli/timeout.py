@@ -1,15 +1,16 @@
 """``--timeout``. FLINT and BLAS calls cannot be interrupted, so the work runs in a child."""
 
 import os
+import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import click
 
 from msp_verify.cli.output import Exit, say
-from msp_verify.errors import InputError
+from msp_verify.progress import check_timeout
 
 _IN_CHILD = "MSP_VERIFY_UNDER_TIMEOUT"
 
@@ -18,10 +19,19 @@ timeout_option = click.option(
 )
 
 
-def check_timeout(seconds: float) -> None:
-    """Refuse a time that no timer can hold."""
-    if not 0 < seconds <= min(threading.TIMEOUT_MAX, 1e6):
-        raise InputError(f"--timeout must be above 0 and at most 1000000 seconds, not {seconds}")
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM unwind the run. This process only waits, so it notices at once."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    before = {n: signal.signal(n, interrupt) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def run_with_timeout(seconds: float | None, work: Callable[[], int]) -> int:
@@ -31,9 +41,10 @@ def run_with_timeout(seconds: float | None, work: Callable[[], int]) -> int:
     check_timeout(seconds)
     command = [sys.executable, "-P", "-m", "msp_verify", *click.get_current_context().obj]
     try:
-        child = subprocess.run(
-            command, timeout=seconds, env={**os.environ, _IN_CHILD: "1"}, close_fds=False
-        )
+        with interruptible():  # so that the child ends too
+            child = subprocess.run(
+                command, timeout=seconds, env={**os.environ, _IN_CHILD: "1"}, close_fds=False
+            )
     except subprocess.TimeoutExpired:
         say(f"msp-verify: out of time after {seconds:g} s (--timeout); nothing is claimed")
         return Exit.INCONCLUSIVE

@@ -5,7 +5,6 @@ import click
 from msp_verify.analysis.weights.run import weights
 from msp_verify.cli.options import Request, target_command
 from msp_verify.cli.output import Exit
-from msp_verify.cli.results import show
 
 _EXAMPLES = """\b
 Examples:
@@ -27,5 +26,5 @@ def command(request: Request, order: int | None, symbolic: bool) -> Exit:
     --symbolic.
     """
     result = weights(**request.problem(), order=order, symbolic=symbolic)
-    show(result, request)
+    request.show(result)
     return Exit.PROVED

@@ -8,7 +8,6 @@ from itertools import islice
 from math import prod
 from random import Random
 
-import numpy as np
 from flint import fmpq
 
 from msp_verify.algebra.cube import MAX_DIMENSION, point
@@ -48,9 +47,8 @@ def _pairs(proof: Proof) -> Iterator[tuple[Point, Point]]:
     """Pairs of points from one class."""
     dimension, space, rng = proof.problem.dimension, proof.least_closed, Random(0)
     if space is not None:
-        table, first = proof.problem.cube.integer_table, space.representatives[space.labels]
-        other = int(np.argmax(table != table[first]))
-        yield point(int(first[other]), dimension), point(other, dimension)
+        first, second = space.confused_pair(proof.problem.cube.integer_table)
+        yield point(first, dimension), point(second, dimension)
     while True:  # shuffle the s_i·z_i within each orbit that moves, and draw the others afresh
         left, right = ([1 - 2 * below(rng, 2) for _ in range(dimension)] for _ in range(2))
         for orbit in proof.orbit_space.orbits:

@@ -7,6 +7,7 @@ from flint import fmpq_mat, nmod_mat
 from msp_verify.algebra.activation import Analytic
 from msp_verify.algebra.expansion import exact_features, feature_degree
 from msp_verify.algebra.problem import Problem
+from msp_verify.algebra.ranks import echelon_pivots
 from msp_verify.prover import sampling
 from msp_verify.prover.proof import Finding, Unaffordable
 
@@ -26,10 +27,9 @@ def exact_rank(problem: Problem, likely_rank: int) -> Iterator[Finding]:
     features = exact_features(problem)
     length = max(1, *(feature.length() for feature in features))
     reduced, rank = fmpq_mat([[feature[k] for feature in features] for k in range(length)]).rref()
-    echelon = [[reduced[k, z] for z in range(problem.size)] for k in range(rank)]
-    rows = [next(z for z, entry in enumerate(row) if entry) for row in echelon]
+    rows = echelon_pivots(reduced, rank)
     others = sorted(set(range(problem.size)) - set(rows))
-    relations = [[str(row[z]) for row in echelon] for z in others]
+    relations = [[str(reduced[k, z]) for k in range(rank)] for z in others]
     numerators = [features[z].numer()[k] for z in rows for k in range(length)]
     for prime in sampling.primes(problem, sampling.WIDE_PRIME):
         if nmod_mat(rank, length, numerators, prime).rank() == rank:

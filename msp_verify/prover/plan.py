@@ -1,5 +1,7 @@
 """Which rules to try, and in what order. Budgets count operations, never time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -19,37 +21,30 @@ from msp_verify.structure.subspaces import least_closed, reachable
 from msp_verify.structure.symmetry import symmetry
 
 METHODS = ("auto", "determinant")
-_LITERAL_UP_TO = 6
+LITERAL_UP_TO = 6
 """Up to this P, ``auto`` forms M unless a rule has proved it singular."""
 _MANY_TERMS = 1 << 13
 
 
 def prove(problem: Problem, method: str = "auto") -> Proof:
     """Bound the rank from both sides until the bounds meet or the rules run out."""
-    _check_method(problem, method)
+    check_method(problem, method)
     plan = _Plan(_structure(problem))
-    small = problem.dimension <= _LITERAL_UP_TO
-    if small and plan.proof.high == problem.size:
-        plan.visit_cube()
-    literal = method == "determinant" or (small and plan.proof.high == problem.size)
-    if literal:
-        plan.attempt(_minor(plan.proof, whole=True), even_if_settled=True)
+    formed = _form_matrix(plan, always=method == "determinant")
     if _wants_leading_terms(problem):
         plan.attempt(leading_terms(problem))
     if problem.dimension <= MAX_DIMENSION:
-        if not separates(problem.activation, plan.proof.high):
-            plan.visit_cube()
-        if separates(problem.activation, plan.proof.high):
-            plan.attempt(distinct_powers(problem))
+        _count_preactivations(plan)
         plan.visit_cube()
-        if not literal or (plan.proof.high < problem.size and not plan.proof.low):
+        if not formed:
             plan.attempt(_minor(plan.proof, whole=False))
         if not isinstance(problem.activation, Analytic):
             plan.attempt(exact_rank(problem, plan.proof.low))
     return _pruned(plan.proof)
 
 
-def _check_method(problem: Problem, method: str) -> None:
+def check_method(problem: Problem, method: str) -> None:
+    """Refuse a method that is unknown, or past its limits for this problem."""
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     if method == "determinant":
@@ -60,9 +55,33 @@ def _check_method(problem: Problem, method: str) -> None:
             raise LimitError(f"--method determinant: {reason}; use --method auto") from None
 
 
+def _form_matrix(plan: _Plan, always: bool) -> bool:
+    """Try the whole of M, if it is asked for or is small and may be regular. Say if that was so."""
+    problem = plan.proof.problem
+    small = problem.dimension <= LITERAL_UP_TO
+    if small and plan.proof.high == problem.size:
+        plan.visit_cube()
+    if plan.proof.high == problem.size:
+        wanted = always or small
+    else:  # elimination mod p finds a minor of a singular M, but a ball around it shows nothing
+        wanted = always and not isinstance(problem.activation, Analytic)
+    if wanted:
+        plan.attempt(_minor(plan.proof, whole=True), even_if_settled=True)
+    return wanted
+
+
+def _count_preactivations(plan: _Plan) -> None:
+    """``distinct-powers``. A power too low for the bound so far may do for W_K's classes."""
+    problem = plan.proof.problem
+    if not separates(problem.activation, plan.proof.high):
+        plan.visit_cube()
+    if separates(problem.activation, plan.proof.high):
+        plan.attempt(distinct_powers(problem))
+
+
 def _wants_leading_terms(problem: Problem) -> bool:
     """False where M is tiny, or where the cube is the quicker way through so many terms."""
-    if problem.dimension <= _LITERAL_UP_TO:
+    if problem.dimension <= LITERAL_UP_TO:
         return isinstance(problem.activation, Analytic)
     dense = problem.dimension <= MAX_DIMENSION and len(problem.target.terms) > _MANY_TERMS
     return not (dense and separates(problem.activation, problem.size))

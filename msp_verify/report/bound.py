@@ -53,7 +53,7 @@ def document(result: Bound) -> Document:
         prose("Average risk $≥ Σ_k E_k·max(0, 1 − r·μ_k/C(d,k))$, degree by degree:"),
         Table(list(map(prose, header)), [list(map(f.exact, row)) for row in rows]),
     ]
-    forms: list[Block] = [prose("The same argument in the forms of the paper's Proposition 12:")]
+    forms: list[Block] = [prose("Two corollaries of the kind in the paper's Proposition 12:")]
     for form, size in (
         ("one degree, $max_k (1 − ε/E_k)·C(d,k)$/terms", result.single_degree),
         ("staircase, $(η/2)·C(d,⌊ηP/2⌋)$, $η = 1 − ε/E[h^2]$", result.staircase),

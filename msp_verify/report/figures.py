@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msp_verify.errors import InputError
-from msp_verify.files import replacing
+from msp_verify.files import FilePath, check_destination, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FilePath = str | os.PathLike[str]
 
 # With no date in it, the same figure is the same file.
 _METADATA: dict[str, dict[str, Any]] = {
@@ -24,26 +21,11 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 
 def check_plot_path(path: FilePath, *others: FilePath | None) -> None:
-    """Refuse, before any work, a plot that cannot be written or would replace one of ``others``.
-
-    ``others`` are the run's input file and its other outputs; None stands for one not given.
-    """
+    """Refuse, before any work, a plot that cannot be drawn or saved (``check_destination``)."""
     if _format(path) not in _METADATA:
         raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
-    if not Path(path).resolve().parent.is_dir():
-        raise InputError(f"{path}: the folder does not exist")
-    if Path(path).is_dir():
-        raise InputError(f"{path} is a folder; a plot needs a file name")
-    if any(other is not None and same_file(path, other) for other in others):
-        raise InputError(f"{path} is this run's input or other output; choose another name for it")
+    check_destination(path, *others)
     _require_matplotlib()
-
-
-def same_file(first: FilePath, second: FilePath) -> bool:
-    """Whether two paths name one file, which need not exist yet."""
-    if os.path.exists(first) and os.path.exists(second):
-        return os.path.samefile(first, second)
-    return Path(first).resolve() == Path(second).resolve()
 
 
 def new_figure(width: float, height: float) -> Figure:

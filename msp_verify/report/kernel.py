@@ -42,7 +42,9 @@ def json_data(result: Kernel) -> dict[str, Any]:
 def document(result: Kernel) -> Document:
     """The enclosure, and what follows from it if it is positive."""
     dynamics = "simplified" if result.simplified else "true"
-    steps = f"{result.steps} step{'s' * (result.steps != 1)} of the {dynamics} dynamics"
+    steps = (
+        f"{result.steps} step{'s' * (result.steps != 1)} of the {dynamics} dimension-free dynamics"
+    )
     setting = prose(", $η = #e$, activation #a", e=f.exact(result.eta), a=Code(result.activation))
     rows = [
         Labelled("Target", (f.defined(result.target),)),

@@ -95,7 +95,7 @@ def _finding(result: Locus, piece: Piece) -> Paragraph:
         several = piece.polynomial and len(result.parameters) > 1
         return ("possibly, on some or all of it" if several else "undecided",)
     if piece.dropped:
-        reason = prose("without #v", v=f.listing(list(map(f.variable, piece.dropped))))
+        reason = prose("as a target without #v", v=f.listing(list(map(f.variable, piece.dropped))))
     else:
         weights = (math("u(#z)", z=f.variable(name)) for name in result._variables)
         total = f.linear_combination(zip(map(f.rational, piece.relation), weights))

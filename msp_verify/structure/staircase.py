@@ -1,10 +1,7 @@
 """The staircase closure and the leap (proofs/closure.md)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import fmpq
@@ -12,9 +9,6 @@ from flint import fmpq
 from msp_verify.rationals import to_fmpq, to_fraction
 from msp_verify.structure.incidence import Incidence
 from msp_verify.target.model import Support, Target
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 @dataclass(frozen=True)
@@ -59,22 +53,16 @@ def staircase(target: Target, incidence: Incidence | None = None) -> Staircase:
     return Staircase(order, chain, depth, frozen, leap, to_fraction(floor))
 
 
-def staircase_graph(target: Target) -> nx.DiGraph:
-    """An arrow j → i where the set that brings i into the closure holds j.
+def closure_rounds(found: Staircase) -> list[list[int]]:
+    """The variables that each round brings in.
 
-    Nodes are the positions of all variables, with the attributes ``name`` and ``frozen``.
+    They are the generations of the graph with an arrow j → i where the chain's set for i holds j.
     """
     import networkx as nx
 
-    found = staircase(target)
-    graph = nx.DiGraph()
-    graph.add_nodes_from((i, {"name": name}) for i, name in enumerate(target.variables))
-    nx.set_node_attributes(graph, False, "frozen")
-    nx.set_node_attributes(graph, dict.fromkeys(found.frozen, True), "frozen")
-    graph.add_edges_from(
-        (j, i) for i, support in zip(found.order, found.chain) for j in support if j != i
-    )
-    return graph
+    graph = nx.DiGraph((j, i) for i, s in zip(found.order, found.chain) for j in s if j != i)
+    graph.add_nodes_from(found.order)
+    return [sorted(generation) for generation in nx.topological_generations(graph)]
 
 
 class _Climb:

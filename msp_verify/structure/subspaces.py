@@ -68,6 +68,13 @@ class Subspace:
         rows = fmpq_mat(self.spanning).rref()[0].tolist() if self.spanning else []
         return tuple(tuple(map(to_fraction, row)) for row in rows)
 
+    def confused_pair(self, values: NDArray[Any]) -> tuple[int, int]:
+        """Two points of one class, with different values if there are such. Some class has two."""
+        first = self.representatives[self.labels]
+        differing = values != values[first]
+        other = int(np.argmax(differing if differing.any() else first != np.arange(len(first))))
+        return int(first[other]), other
+
     def class_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Σ values[z] over each class, in the dtype of ``values``."""
         return np.add.reduceat(values[self.points], self.starts)

@@ -7,6 +7,7 @@ from typing import Any
 import msp_verify
 from msp_verify.algebra.problem import Problem, pose
 from msp_verify.errors import InputError
+from msp_verify.prover.plan import check_method
 from msp_verify.sweep.lines import Line
 from msp_verify.target.source import as_target
 
@@ -27,9 +28,7 @@ class Options:
     check: bool
 
     def __post_init__(self) -> None:
-        if self.method not in ("auto", "determinant"):
-            raise InputError(f"method must be 'auto' or 'determinant', not {self.method!r}")
-        self.pose("z1")
+        check_method(self.pose("z1"), self.method)
 
     def pose(self, text: str) -> Problem:
         """The problem that a line states under these options."""

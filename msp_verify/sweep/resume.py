@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from msp_verify.errors import InputError
+from msp_verify.prover.plan import LITERAL_UP_TO
 from msp_verify.prover.proof import VERDICTS
 from msp_verify.sweep import records
 from msp_verify.sweep.lines import Line
@@ -97,7 +98,7 @@ def kind_of_proof(data: bytes) -> Hashable:
     try:
         certificate = json.loads(data)
         return (
-            min(len(certificate["problem"]["variables"]), 7),  # `auto` changes course past P = 6
+            min(len(certificate["problem"]["variables"]), LITERAL_UP_TO + 1),
             str(certificate["claims"]["determinant"]),
             "generic" in certificate["claims"],
             *(str(entry["rule"]) for entry in certificate["evidence"]),

@@ -7,11 +7,11 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 
 from msp_verify.errors import InputError
-from msp_verify.progress import track
+from msp_verify.progress import check_timeout, track
 from msp_verify.sweep.ahead import read_ahead
 from msp_verify.sweep.cluster import Cluster
 from msp_verify.sweep.lines import Line, open_input, read_lines
@@ -21,7 +21,6 @@ from msp_verify.sweep.resume import Output, confirm, kind_of_proof
 from msp_verify.sweep.summary import BatchSummary, Tally
 
 MAX_JOBS = 1024
-MAX_SECONDS = 1_000_000
 
 _WINDOW = 64
 """Lines in hand for each worker: the others get this far past a slow line, and then wait for it."""
@@ -138,8 +137,7 @@ def _countdown(timeout: float | None) -> Callable[[], float | None]:
     """A function that gives the seconds left, and raises TimeoutError when there are none."""
     if timeout is None:
         return lambda: None
-    if not isinstance(timeout, Real) or not 0 < timeout <= MAX_SECONDS:
-        raise InputError(f"timeout must be above 0 and at most {MAX_SECONDS}, not {timeout!r}")
+    check_timeout(timeout)
     deadline = time.monotonic() + timeout
 
     def seconds_left() -> float:

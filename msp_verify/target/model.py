@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from flint import fmpq
 
+from msp_verify.files import FilePath
 from msp_verify.rationals import rational_text, to_fmpq
 from msp_verify.target import limits
 from msp_verify.target.names import natural_key, needs_no_declaration
@@ -30,7 +31,7 @@ _RENDERED_TERMS = 200
 class Target:
     """A multilinear polynomial on {±1}^P with exact coefficients.
 
-    Make one with ``parse``, ``from_terms``, ``from_table`` or ``from_function``. Equal functions of
+    Make one with ``parse`` or a ``from_`` method, not with the class itself. Equal functions of
     the same variables give equal targets, and ``str`` gives text that is read back as the same one.
 
     >>> Target.parse("z1(1 + z2/2)") == Target.from_terms({(1,): 1, (1, 2): 0.5})
@@ -127,6 +128,22 @@ class Target:
         from msp_verify.target.tables import from_function
 
         return from_function(function, dimension, variables, checked_tolerance(tolerance))
+
+    @staticmethod
+    def from_file(
+        path: FilePath,
+        *,
+        variables: str | Iterable[object] | None = None,
+        values: Mapping[str, object] | None = None,
+        tolerance: Tolerance = None,
+    ) -> Target:
+        """The target in a file, as ``--file`` reads it, with the options of ``parse``.
+
+        An activation or a step count in the file is no part of the target.
+        """
+        from msp_verify.target.source import read_file
+
+        return read_file(path, variables=variables, values=values, tolerance=tolerance).target
 
     def to_sympy(self) -> Any:
         """The target as a sympy expression.

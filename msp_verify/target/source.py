@@ -10,6 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from msp_verify.errors import InputError, LimitError
+from msp_verify.files import FilePath
 from msp_verify.target import limits
 from msp_verify.target.csv_file import looks_like_table, read_table
 from msp_verify.target.expression import Values, parse
@@ -21,7 +22,6 @@ from msp_verify.target.numerals import checked_tolerance
 from msp_verify.target.places import quoted, within
 from msp_verify.target.symbolic import is_sympy
 
-FilePath = str | os.PathLike[str]
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:[\[\]"]|\{\s*+"))')
 
 

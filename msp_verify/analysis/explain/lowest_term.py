@@ -11,7 +11,7 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpz
 
 from msp_verify.algebra.activation import Analytic, Power
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.ranks import pivots
+from msp_verify.algebra.ranks import pivots
 from msp_verify.analysis.weights.series import MAX_COST, bits_per_order, cube_cost, feature_series
 from msp_verify.analysis.weights.surds import Surd
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-import numpy as np
 from flint import arb, fmpq, fmpq_poly
 
 from msp_verify.algebra.activation import Analytic
@@ -41,10 +40,8 @@ class Truncations:
 
 def collision(problem: Problem, space: Subspace) -> Collision:
     """Two points of a class, with different labels if there are such. Some class has two."""
-    table, first = problem.cube.integer_table, space.representatives[space.labels]
-    others = np.flatnonzero(table != table[first])
-    other = int((others if len(others) else np.flatnonzero(first != np.arange(len(first))))[0])
-    pair = int(first[other]), other
+    table = problem.cube.integer_table
+    pair = space.confused_pair(table)
     values = (fmpq(int(table[z]), problem.cube.denominator) for z in pair)
     return Collision(
         tuple(point(z, problem.dimension) for z in pair),

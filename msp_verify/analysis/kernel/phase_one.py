@@ -9,9 +9,8 @@ from typing import Any, Protocol
 from flint import fmpq_poly, nmod, nmod_poly
 
 from msp_verify.algebra.activation import Algebraic, Analytic, Power
-from msp_verify.algebra.cube import point
+from msp_verify.algebra.cube import cube_points, point
 from msp_verify.algebra.problem import Problem
-from msp_verify.analysis.tables import cube_points
 from msp_verify.errors import InputError, LimitError
 from msp_verify.rationals import residue, to_fmpq
 from msp_verify.structure.subspaces import least_closed

@@ -12,8 +12,8 @@ from flint import fmpq_mat, fmpz_mat, nmod, nmod_mat
 
 from msp_verify.algebra.activation import Polynomial, Power
 from msp_verify.algebra.problem import Problem
+from msp_verify.algebra.ranks import pivots, primes
 from msp_verify.analysis.kernel.phase_one import PhaseOne, Polynomials
-from msp_verify.analysis.ranks import pivots, primes
 from msp_verify.analysis.tables import reached
 from msp_verify.rationals import to_fmpq
 

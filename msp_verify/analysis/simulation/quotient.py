@@ -13,9 +13,8 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from msp_verify.algebra.cube import Cube
+from msp_verify.algebra.cube import Cube, cube_points
 from msp_verify.analysis.simulation.activation import Floats
-from msp_verify.analysis.tables import cube_points
 from msp_verify.errors import LimitError
 from msp_verify.structure.subspaces import least_closed, risk_floor
 from msp_verify.target.model import Support, Target

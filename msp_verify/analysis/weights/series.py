@@ -3,17 +3,16 @@
 Here ζ stands for √radicand·ζ, so that the target's rational part is all that enters.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import factorial, isqrt, lcm
 from typing import Any
 
-from flint import arb_series, ctx, fmpq, fmpq_mpoly_ctx, fmpq_series
+from flint import arb_series, fmpq, fmpq_mpoly_ctx, fmpq_series
 
 from msp_verify.algebra.activation import Activation, Algebraic, Analytic, Polynomial, Power
-from msp_verify.algebra.balls import taylor_balls
+from msp_verify.algebra.balls import series_up_to, taylor_balls
 from msp_verify.algebra.cube import MAX_DIMENSION
 from msp_verify.algebra.expansion import HUGE_DEGREE, weight_degree
 from msp_verify.algebra.leading import orders
@@ -103,7 +102,7 @@ def weight_series(problem: Problem, order: int) -> list[list[Any]]:
     if not part.dimension:
         found = []
     elif cube_cost(part, order) <= sparse_cost(part, order):
-        with _cap(order):
+        with series_up_to(order):
             found = [_padded(u, order) for u in _cube_weights(part, order, fmpq_series)]
     else:
         found = _sparse_weights(part, order)
@@ -120,7 +119,7 @@ def feature_series(
     With ``balls``, which an analytic σ needs, these are balls at the working precision.
     """
     ring = arb_series if balls else fmpq_series
-    with _cap(order):
+    with series_up_to(order):
         values = preactivations(_cube_weights(problem, order, ring), ring([]))
         activate = _composition(problem.activation, 0, order, ring)
         return [_padded(activate(values[z]), order) for z in track(rows, "features")]
@@ -172,13 +171,3 @@ def _height(values: Sequence[Fraction]) -> int:
     denominator = lcm(*{value.denominator for value in values})
     total = sum(abs(value.numerator) // value.denominator + 1 for value in values)
     return total.bit_length() + 2 * (denominator - 1).bit_length()
-
-
-@contextmanager
-def _cap(order: int) -> Iterator[None]:
-    """FLINT's series keep the terms up to ζ^order inside this block."""
-    before, ctx.cap = ctx.cap, order + 1
-    try:
-        yield
-    finally:
-        ctx.cap = before

@@ -7,6 +7,7 @@ from msp_verify.analysis.explain.run import Workings
 from msp_verify.prover.result import Result
 from msp_verify.report import formulas as f
 from msp_verify.report.figures import elided, new_figure
+from msp_verify.structure.staircase import closure_rounds
 from msp_verify.target.model import Term
 
 MAX_LABELS = 40
@@ -76,6 +77,11 @@ def _mark_columns(
         transform = axes.get_xaxis_transform()
         axes.broken_barh(spans, (0, 1), transform=transform, label=label, linewidth=0, **style)
 
+    rounds = closure_rounds(work.stairs)
+    if 1 < len(rounds) < len(work.stairs.order) <= MAX_LABELS:  # some round brings in several
+        for k, variables in enumerate(rounds[1:]):
+            label = "_" if k else "a new round of the closure"
+            axes.axvline(place[variables[0]] + 0.5, color="#777777", ls=":", lw=1, label=label)
     if frozen:
         shade(frozen, "frozen: never moves", facecolor="#eeeeee", edgecolor="#aaaaaa", hatch="//")
     basis = work.closed.basis if work.closed else None

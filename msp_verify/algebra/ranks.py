@@ -10,6 +10,11 @@ from flint import fmpz
 def pivots(matrix: Any) -> list[int]:
     """The first independent columns of a FLINT matrix over ℤ, ℚ or a prime field."""
     echelon, *_, rank = matrix.rref()
+    return echelon_pivots(echelon, rank)
+
+
+def echelon_pivots(echelon: Any, rank: int) -> list[int]:
+    """The same, for a matrix in row echelon form."""
     columns, column = [], 0
     for row in range(rank):
         while echelon[row, column] == 0:

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from fractions import Fraction
 from itertools import combinations, permutations, product
+from math import factorial
 
 import flint
 import mpmath
@@ -28,10 +29,10 @@ from checker_examples import (
     strings,
 )
 
-from msp_verify.checker import InvalidCertificate, UnableToCheck, balls, check, rules
-from msp_verify.checker.activation import read_activation
-from msp_verify.checker.evidence import read_entry
-from msp_verify.checker.expression import fold, parity, parse
+from msp_verify.checker import InvalidCertificate, UnableToCheck, check, rules
+from msp_verify.checker.activation import fold, parity, parse, read_activation
+from msp_verify.checker.claims import read_entry
+from msp_verify.checker.cube import ball_det, taylor
 from msp_verify.checker.problem import read_problem
 from msp_verify.checker.values import MAX_WORK, Budget, is_odd_prime
 
@@ -58,7 +59,7 @@ def posed(terms, **options):
 
 
 def finding(terms, evidence, **options):
-    return read_entry(posed(terms, **options), evidence).verify()
+    return read_entry(posed(terms, **options), evidence)[1]()
 
 
 def classes(basis, P):
@@ -168,10 +169,14 @@ def test_exact_rank_with_large_and_small_primes(seed):
     matrix = sympy.Matrix(40, 2**P, lambda k, z: sympy.Rational(str(features[z][k])))
     reduced, rows = matrix.to_DM().to_field().rref()
     relations = [reduced.to_Matrix()[: len(rows), z] for z in range(2**P) if z not in rows]
-    for p in (3, 5, 7, 41, PRIME):
+    D = {1: 3, 2: 9, 3: 21}[steps]
+    for p in (3, 5, 7, 11, 23, 41, PRIME):
         evidence = entry("exact-rank", rows=[*rows], relations=strings(relations), prime=str(p))
         residues = [[a.p * pow(a.q, -1, p) % p for a in matrix[:, z]] for z in rows]
-        if flint.nmod_mat(residues, p).rank() == len(rows):
+        if p <= D:
+            with pytest.raises(InvalidCertificate, match="not above D"):
+                finding(terms, evidence, activation=text, steps=steps)
+        elif flint.nmod_mat(residues, p).rank() == len(rows):
             found = finding(terms, evidence, activation=text, steps=steps)
             assert found.low == found.high == len(rows)
         else:
@@ -185,7 +190,7 @@ def test_leading_coefficients_are_those_of_the_weights(seed):
     terms, steps = draw(rng, 4) | {(1,): 1, (1, 2): 3}, rng.randint(2, 4)
     r, _ = polynomials(terms, flint.fmpq_poly([1, 1]) ** 4, steps)
     problem = posed(terms, activation="power:4", steps=steps)
-    c = rules.leading_coefficients(problem, problem.sigma.derivatives(5, PRIME), PRIME)
+    c = rules.leading_coefficients(problem, problem.sigma.derivatives(4, PRIME), PRIME)
     for i in range(4):
         u, order = (r[0] - r[1 << i]) / 2, problem.orders_and_tight[0].get(i, 99)
         assert not any(u[k] for k in range(order))
@@ -241,7 +246,8 @@ def test_jets_parities_coefficients_and_series(seed):
     if kind != "none":
         assert left == pytest.approx(2 * m[0] - right if kind == "odd" else right)
     if problem.sigma.kind == "analytic":
-        assert [float(value) for value in balls.derivatives(problem)] == pytest.approx(m)
+        series = taylor(problem, 4)(0)
+        assert [float(series[r] * factorial(r)) for r in range(3)] == pytest.approx(m)
     else:
         expected = sympy.Poly(meaning, X).all_coeffs()[::-1]
         denominator = problem.sigma.denominator
@@ -260,7 +266,7 @@ def test_the_ball_minor_encloses_the_determinant():
         for zeta in points
     ]
     expected = mpmath.det(mpmath.matrix([[sigma(t) for t in r] for r in columns]))
-    found = balls.minor(posed(terms, activation="sigmoid(x-1/2)"), [0, 1, 2, 3], points)
+    found = ball_det(posed(terms, activation="sigmoid(x-1/2)"), [0, 1, 2, 3], points)
     assert float(found) == pytest.approx(float(expected), rel=1e-5, abs=0)
 
 
@@ -286,6 +292,7 @@ def test_precedence(text, coefficients):
     [
         *["", " x", "x ", "+x", "2x", "x**2", "x//2", "x^-1", "x^x", "x^2^3", "x^(2)", "0.5*x"],
         *["01", "0x1", "1e3", "1_0", "exp", "exp()", "exp(x,x)", "(exp)(x)", "abs(x)", "relu(x)"],
+        *["00", "x(x)", "2(x)", "(x)(x)", "()", "x)+(x", "x^01", "(x)^2^3", "x+exp", "x#", "1j"],
         *[
             "x\n",
             "(x",
@@ -310,6 +317,7 @@ def test_text_outside_the_grammar(text):
     [
         ("x" + "+x" * 500, "characters"),
         ("(" * 101 + "x" + ")" * 101, "nesting"),
+        ("-" * 999 + "x", "operators"),
         ("(x^1001)^0", "degree"),
         ("((9^99)^99)^99", "size"),
     ],
@@ -319,6 +327,8 @@ def test_expression_limits(text, what):
         check(changed("odd", ("problem.activation", text)))
 
 
-@pytest.mark.parametrize("text", ["x" + "+x" * 499, "tanh(" * 100 + "x" + ")" * 100, "x^999"])
+@pytest.mark.parametrize(
+    "text", ["x" + "+x" * 499, "-" * 500 + "x", "tanh(" * 100 + "x" + ")" * 100, "x^999"]
+)
 def test_expressions_at_the_limits(text):
     assert text in check(changed("odd", ("problem.activation", text)))

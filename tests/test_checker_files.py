@@ -25,7 +25,9 @@ from checker_examples import (
 )
 
 from msp_verify import checker
-from msp_verify.checker import InvalidCertificate, UnableToCheck, check, files, rules
+from msp_verify.checker import InvalidCertificate, UnableToCheck, check, claims, rules, values
+from msp_verify.checker.problem import read_problem
+from msp_verify.sweep import checking
 
 FOLDER = Path(checker.__file__).parent
 GOOD = json.dumps(VALID["twins"])
@@ -154,8 +156,8 @@ def test_sparse_problems_past_the_cube():
         entry("leading-terms-distinct", prime=str(PRIME), count="41"),
     ]
     terms, options = {(i,): 1 for i in range(1, 41)}, {"orbits": [range(1, 41)]}
-    claims = (True, 1, "zero", "41", "0", "learnable")
-    assert "41, of 2^40" in check(certificate(terms, claims, *evidence, **options))
+    stated = (True, 1, "zero", "41", "0", "learnable")
+    assert "41, of 2^40" in check(certificate(terms, stated, *evidence, **options))
 
 
 @pytest.mark.parametrize(
@@ -183,11 +185,24 @@ def test_absurd_work_is_refused(absurd, reason):
 
 def test_max_work_refuses_before_any_rule_runs(monkeypatch):
     assert check(VALID["twins"], max_work=10**5)
-    monkeypatch.delattr(rules.Entry, "verify")
+    monkeypatch.delattr(rules, "Finding")
     with pytest.raises(UnableToCheck, match="estimated work"):
         check(on_path(12, big_minor(12)), max_work=3 * 10**7)
     with pytest.raises(UnableToCheck, match="estimated work"):
         check(changed("minor", ("problem.radicand", "9" * 900_000)), max_work=3 * 10**7)
+
+
+@pytest.mark.parametrize(
+    ("P", "largest"),
+    [
+        (14, big_minor(14) | {"prime": str(2**23 - 15)}),
+        (20, distinct(1, range(8), 2**64 - 59)),
+        (20, span(*[[1] * 20] * 20)),
+    ],
+)
+def test_the_largest_stated_work_is_admitted(P, largest):
+    problem = read_problem(on_path(P, span())["problem"], values.Budget(values.MAX_WORK))
+    assert claims.rule_work(claims.read_entry(problem, largest)[1]) < 0.99 * values.MAX_WORK
 
 
 def test_too_many_subset_sums_are_refused():
@@ -198,10 +213,12 @@ def test_too_many_subset_sums_are_refused():
 
 
 def test_the_size_limit(save, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 100)
+    monkeypatch.setattr(values, "MAX_BYTES", 100)
+    monkeypatch.setattr(checking, "MAX_BYTES", 100)
     for content in (GOOD, json.dumps(VALID["twins"], indent=1)):
         with pytest.raises(UnableToCheck, match="size in bytes"):
             check(save(content))
+        assert "size in bytes" in checking.check_file(str(save(content)), print).text
 
 
 def test_each_file_is_reported(save, run, tmp_path):
@@ -242,7 +259,7 @@ def test_a_file_with_no_certificate_is_invalid(save, run, content):
 def test_a_batch_is_streamed(save):
     path = save(f"{GOOD}\n" + (ERROR.replace("z1 +", "z" * 20_000) + "\n") * 500)
     tracemalloc.start()
-    report = files.check_file(str(path), print)
+    report = checking.check_file(str(path), print)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert report.counts["error_records"] == 500
@@ -280,10 +297,13 @@ def alone(tmp_path):
 
 def test_the_copy_runs_alone(alone, save):
     plain = [save(json.dumps(VALID[name]), name) for name in VALID if "balls" not in name]
-    done = alone(*plain, "-", input=f"{GOOD}\n{GOOD}\n".encode())
+    done = alone(*plain, "-", input=GOOD.encode())
     assert (done.returncode, done.stdout.count(b": valid"), done.stderr) == (0, len(plain) + 1, b"")
     assert alone(save(FORGED)).returncode == 1
-    assert alone().returncode == 2
+    assert alone().returncode == alone("missing.json").returncode == 2
+    assert alone("missing.json", save(GOOD + "x")).returncode == 1
+    done = alone(save(f"{GOOD}\r\n{FORGED}\r\n"))
+    assert (done.returncode, b"batch file. Run: msp-verify check" in done.stdout) == (2, True)
     balls = save(json.dumps(VALID["balls"]))
     done = alone(balls)
     assert (done.returncode, b"needs python-flint" in done.stdout) == (2, True)

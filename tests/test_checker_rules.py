@@ -194,6 +194,7 @@ FORGERIES = {
     "exact-rank": [
         (edit("linear", "exact-rank", rows=[0, 1, 2, 3], relations=[]), "dependent"),
         (edit("linear", "exact-rank", rows=[0, 1, 2, 3], relations=[], prime="3"), "dependent"),
+        (changed("linear", (SIGMA, "power:2"), ("exact-rank.prime", "3")), "not above D"),
         # True at ζ = 0 alone.
         (edit("linear", "exact-rank", rows=[0], relations=[["1"]] * 3), "relation is false"),
         # True mod the prime alone.
@@ -334,7 +335,8 @@ def test_every_rule_on_the_page_has_a_function_an_example_a_forgery_and_a_schema
     page = (ROOT / "docs/certificates.md").read_text(encoding="utf-8")
     on_page = set(re.findall(r"^### `(.+)`$", page, re.M)) - {"problem", "claims", "evidence"}
     assert len(on_page) == 15
-    assert on_page == {rule.function.__name__.replace("_", "-") for rule in RULES.values()}
+    assert on_page == RULES.keys()
+    assert all(name == rule.function.__name__.replace("_", "-") for name, rule in RULES.items())
     assert on_page == {item["rule"] for valid in VALID.values() for item in valid["evidence"]}
     assert on_page <= FORGERIES.keys()
     assert on_page <= SCHEMA.schema["$defs"].keys()

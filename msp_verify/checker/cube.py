@@ -1,19 +1,24 @@
-"""Arithmetic over the cube. A function on it is the list of its values at points 0 to N−1."""
+"""Arithmetic over the cube. A function on it is the list of its values at points 0 to N−1.
+
+Balls, which python-flint supplies for an analytic σ, come last. Nothing else is inexact.
+"""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import repeat
+from functools import partial
+from importlib import import_module
+from itertools import product, repeat
 from math import lcm
-from operator import add, mul, sub
+from operator import add, mul, neg, sub
 from typing import Any
 
+from .activation import fold
 from .problem import Problem
-from .values import require
+from .values import UnableToCheck, require
 
-# A reduced row echelon basis: each pivot column with its row.
-Basis = dict[int, list[Fraction]]
+Basis = dict[int, list[Fraction]]  # Reduced row echelon form: each pivot column with its row.
 MAX_TABLE = 2**23
 
 
@@ -28,7 +33,7 @@ def scaled_h(problem: Problem) -> list[int]:
     return values
 
 
-def inner_products(u: list[Any], p: int | None = None) -> list[Any]:
+def inner_products(u: list[Any], p: int = 0) -> list[Any]:
     """⟨u,z⟩, mod p if given, doubling the list for each variable."""
     r = [sum(u) % p if p else 0]
     for weight in u:
@@ -50,14 +55,8 @@ def moments(f: list[Any]) -> list[Any]:
     return sums[::-1]
 
 
-def preactivations(
-    problem: Problem,
-    h: list[Any],
-    slope: Callable[[Any], Any],
-    step: Callable[[Any], Any],
-    p: int | None = None,
-) -> list[Any]:
-    """r_z at one ζ, in any ring. ``slope`` is σ′, and ``step`` multiplies by ζ/N."""
+def preactivations(problem: Problem, h: list[Any], slope: Any, step: Any, p: int = 0) -> list[Any]:
+    """r_z at one ζ, in any ring. The function ``slope`` is σ′, and ``step`` multiplies by ζ/N."""
     u, r = [0] * problem.P, [0]
     slopes: Iterable[Any] = repeat(slope(0))
     for _ in range(problem.steps):
@@ -93,13 +92,6 @@ def exact_features(problem: Problem, count: int) -> Iterator[list[int]]:
         yield list(map(sigma, r))
 
 
-def newton_coefficients(values: list[int]) -> Iterator[int]:
-    """From an integer polynomial's values at 0, 1, …, its coefficients on 1, t, t(t−1), …."""
-    for k in range(1, len(values) + 1):
-        yield values[0]
-        values = [difference // k for difference in map(sub, values[1:], values)]
-
-
 def eliminate(rows: list[list[int]], p: int) -> int:
     """0 if these rows of residues are dependent. For a square matrix, the determinant mod p."""
     determinant = 1
@@ -116,13 +108,13 @@ def eliminate(rows: list[list[int]], p: int) -> int:
     return determinant
 
 
-def packed(vectors: Iterable[list[Fraction]], size: int, weight: int) -> list[int]:
+def packed(vectors: Iterable[list[Fraction]], P: int, weight: int) -> list[int]:
     """⟨v,z⟩ for all the vectors at once, as the digits of one integer for each z.
 
     The digits are so wide that a combination of these integers, with absolute coefficients that
     total at most ``weight``, is 0 only if it is 0 for each vector.
     """
-    u = [0] * size
+    u = [0] * P
     for vector in vectors:
         scale = lcm(*(x.denominator for x in vector))
         v = [x.numerator * (scale // x.denominator) for x in vector]
@@ -131,18 +123,10 @@ def packed(vectors: Iterable[list[Fraction]], size: int, weight: int) -> list[in
     return inner_products(u)
 
 
-def classes(basis: Basis, size: int) -> list[list[int]]:
-    members = defaultdict(list)
-    for z, key in enumerate(packed(basis.values(), size, 2)):
-        members[key].append(z)
-    return list(members.values())
-
-
-def complement(basis: Basis, size: int) -> Iterator[list[Fraction]]:
+def complement(basis: Basis, P: int) -> Iterator[list[Fraction]]:
     """A basis of the orthogonal complement."""
-    for free in range(size):
-        if free not in basis:
-            yield [-basis[i][free] if i in basis else Fraction(i == free) for i in range(size)]
+    for free in set(range(P)) - basis.keys():
+        yield [-basis[i][free] if i in basis else Fraction(i == free) for i in range(P)]
 
 
 def extended(basis: Basis, vector: list[Any]) -> Basis:
@@ -154,29 +138,92 @@ def extended(basis: Basis, vector: list[Any]) -> Basis:
     return {i: [a - row[j] * b for a, b in zip(row, new)] for i, row in basis.items()} | {j: new}
 
 
-def grow(
-    size: int, weights: list[list[int]], rounds: int, stated: list[list[Fraction]]
-) -> list[list[int]]:
+def grow(P: int, weights: list[list[int]], rounds: int, stated: list[Any]) -> list[list[int]]:
     """Grow {0} by the sums Σ_{z∈C} w(z)·z over its classes C, for each w in ``weights``.
 
     After ``rounds`` rounds the basis must be the one stated. Returns its classes.
     """
     basis: Basis = {}
     weight = max(sum(map(abs, w)) for w in weights)
-    parts, outside = classes(basis, size), packed(complement(basis, size), size, weight)
+    classes, outside = {0: list(range(2**P))}, packed(complement(basis, P), P, weight)
     for _ in range(rounds):
         dimension = len(basis)
-        for part in parts:
-            for w in weights:
-                if len(basis) < size and sum([w[z] * outside[z] for z in part]) != 0:
-                    require(len(basis) < len(stated), "the subspace is larger than the basis")
-                    f = [0] * 2**size
-                    for z in part:
-                        f[z] = w[z]
-                    basis = extended(basis, moments(f))
-                    outside = packed(complement(basis, size), size, weight)
+        for part, w in product(classes.values(), weights):
+            if len(basis) < P and sum([w[z] * outside[z] for z in part]) != 0:
+                require(len(basis) < len(stated), "the subspace is larger than the basis")
+                f = [0] * 2**P
+                for z in part:
+                    f[z] = w[z]
+                basis = extended(basis, moments(f))
+                outside = packed(complement(basis, P), P, weight)
         if len(basis) == dimension:
             break
-        parts = classes(basis, size)
+        classes = defaultdict(list)
+        for z, key in enumerate(packed(basis.values(), P, 2)):
+            classes[key].append(z)
     require([basis[i] for i in sorted(basis)] == stated, "the basis is not that of the subspace")
-    return parts
+    return list(classes.values())
+
+
+def load_flint() -> Any:
+    """python-flint, or None if it is not installed."""
+    try:
+        return import_module("flint")
+    except ImportError:
+        return None
+
+
+def exclude_zero(precision: int, length: int, compute: Callable[[], Iterable[Any]]) -> bool:
+    """Whether every ball computed is finite and excludes 0, with series of this length."""
+    if not (flint := load_flint()):
+        raise UnableToCheck("ball arithmetic needs python-flint, which is not installed")
+    saved = flint.ctx.prec, flint.ctx.cap
+    try:
+        for bits in (precision, 2 * precision):
+            flint.ctx.prec, flint.ctx.cap = bits, length
+            if all(x.is_finite() and (x > 0 or x < 0) for x in compute()):
+                return True
+        return False
+    finally:
+        flint.ctx.prec, flint.ctx.cap = saved
+
+
+def ball(number: Fraction) -> Any:
+    return load_flint().arb(number.numerator) / number.denominator
+
+
+def taylor(problem: Problem, length: int) -> Callable[[Any], Any]:
+    """Maps a ball t to the first ``length`` terms of the series of σ(t + x)."""
+    series = partial(load_flint().arb_series, prec=length)
+    one = series([1])
+
+    def inverse(a: Any) -> Any:
+        return a.inv() if a[0] > 0 or a[0] < 0 else series(["nan"] * length)
+
+    operations: dict[str, Any] = {
+        "negate": neg,
+        "+": add,
+        "*": mul,
+        "/": lambda a, b: a * inverse(b),
+        "exp": lambda a: a.exp(),
+        "sigmoid": lambda a: inverse(one + (-a).exp()),
+        "tanh": lambda a: 2 * inverse(one + (-2 * a).exp()) - one,
+        "softplus": lambda a: (one + a.exp()).log(),
+    }
+
+    def step(x: Any, op: str, n: int, *operands: Any) -> Any:
+        if op == "^":
+            return operands[0] ** n if n else one
+        return operations[op](*operands) if operands else x if op == "x" else one * n
+
+    return lambda t: fold(problem.sigma.tree, partial(step, series([t, 1])))
+
+
+def ball_det(problem: Problem, rows: list[int], points: list[Fraction]) -> Any:
+    """det[φ_{rows[i]}(points[j])]."""
+    h = [ball(Fraction(value, problem.denominator)) for value in scaled_h(problem)]
+    sigma, columns = taylor(problem, 2), []
+    for zeta in points:
+        r = preactivations(problem, h, lambda t: sigma(t)[1], ball(zeta / problem.N).__mul__)
+        columns.append([sigma(r[z])[0] for z in rows])
+    return load_flint().arb_mat(columns).transpose().det()

@@ -4,23 +4,12 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any
 
 from .activation import Activation, read_activation
-from .values import (
-    Budget,
-    InvalidCertificate,
-    keys,
-    limit,
-    natural,
-    quoted,
-    rational,
-    require,
-    typed,
-    within,
-)
+from .values import Budget, keys, limit, natural, quoted, rational, require, typed, within
 
 Set = tuple[int, ...]
 NAME = re.compile(r"[^\W\d]\w{0,63}")
@@ -36,14 +25,8 @@ class Problem:
     sigma: Activation
     steps: int
     budget: Budget
-
-    @property
-    def P(self) -> int:
-        return len(self.index)
-
-    @property
-    def N(self) -> int:
-        return 1 << self.P
+    P: int
+    N: int
 
     @cached_property
     def denominator(self) -> int:
@@ -88,8 +71,7 @@ class Problem:
         orders: dict[int, int] = {}
         tight = []
         waiting = [len(s) for s in self.sets]
-        queue: list[tuple[int, int, Set]] = [(1, s[0], s) for s in self.sets if len(s) == 1]
-        heapify(queue)
+        queue: list[Any] = sorted((1, s[0], s) for s in self.sets if len(s) == 1)
         while queue:
             order, i, s = heappop(queue)
             if i not in orders:
@@ -107,7 +89,7 @@ class Problem:
 
 def variable(index: dict[str, int], name: Any) -> int:
     if typed(name, str) not in index:
-        raise InvalidCertificate(f"unknown variable {quoted(name)}")
+        require(False, f"unknown variable {quoted(name)}")
     return index[name]
 
 
@@ -143,4 +125,4 @@ def read_problem(value: Any, budget: Budget) -> Problem:
         steps = typed(value["steps"], int)
         require(steps >= min(len(index), 1), "too few")
         limit(steps, max(len(index), 1000), "K")
-    return Problem(index, terms, radicand, sigma, steps, budget)
+    return Problem(index, terms, radicand, sigma, steps, budget, len(index), 2 ** len(index))

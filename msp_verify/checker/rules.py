@@ -1,72 +1,37 @@
-"""The rules: one function each, named after the rule. Its parameters are the entry's keys."""
+"""The rules: one function each, named after the rule. Its parameters are the entry's keys.
+
+The table at the end gives the kinds of σ for which each is sound.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import accumulate
-from math import comb, prod
-from typing import Any
+from math import comb, factorial, prod
+from typing import Any, NamedTuple
 
-from . import balls, cube
+from . import cube
 from .problem import Problem, Set
 from .values import limit, require
 
-POWER, ANALYTIC = ("power",), ("analytic",)
-POLYNOMIAL = ("polynomial", "power")
 LARGEST_PLAIN_MINOR = 256
+BALLS = "ball arithmetic"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """What an entry gives: bounds on the rank, or a closed subspace as (classes, floor)."""
 
     low: int = 0
     high: int | None = None
     closed: tuple[int, Fraction] | None = None
-    orbits: list[Set] = field(default_factory=list)
+    orbits: Sequence[Set] = ()
     flint_use: str = ""
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A rule's function, the kinds of σ for which it is sound, and its limit on P."""
-
-    function: Callable[..., Finding]
-    kinds: tuple[str, ...]
-    most: int
-    lower_bound: bool
-
-
-RULES: dict[str, Rule] = {}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An evidence entry that has been read, with the problem that it is about."""
-
-    rule: str
-    problem: Problem
-    fields: dict[str, Any]
-
-    def verify(self) -> Finding:
-        return RULES[self.rule].function(self.problem, **self.fields)
-
-
-def rule(
-    kinds: tuple[str, ...] = POLYNOMIAL + ANALYTIC, most: int = 100_000, lower_bound: bool = False
-) -> Callable[[Callable[..., Finding]], None]:
-    def register(function: Callable[..., Finding]) -> None:
-        RULES[function.__name__.replace("_", "-")] = Rule(function, kinds, most, lower_bound)
-
-    return register
 
 
 def energy(coefficients: Any) -> Fraction:
     return sum((alpha**2 for alpha in coefficients), Fraction(0))
 
 
-@rule()
 def closure(problem: Problem, order: list[int]) -> Finding:
     place = {i: k for k, i in enumerate(order)}
     require(len(place) == len(order), "a variable is repeated")
@@ -82,7 +47,6 @@ def closure(problem: Problem, order: list[int]) -> Finding:
     return Finding(closed=(2 ** len(order), energy(missed)))
 
 
-@rule()
 def symmetry(problem: Problem, generators: list[dict[int, tuple[int, int]]]) -> Finding:
     """A generator maps i to (j, sign), which replaces z_i by sign·z_j."""
     edges = defaultdict(list)
@@ -90,10 +54,8 @@ def symmetry(problem: Problem, generators: list[dict[int, tuple[int, int]]]) -> 
         require({j for j, _ in g.values()} == g.keys(), "a generator is not a permutation")
         for s in (problem.sets[t] for t in {t for i in g for t in problem.holding[i]}):
             image, signs = zip(*(g.get(i, (i, 1)) for i in s))
-            moved = problem.terms.get(tuple(sorted(image)), 0)
-            require(
-                problem.terms[s] == (moved if prod(signs) > 0 else -moved), "a generator changes h"
-            )
+            alpha = problem.terms[s] if prod(signs) > 0 else -problem.terms[s]
+            require(problem.terms.get(tuple(sorted(image))) == alpha, "a generator changes h")
         for i, edge in g.items():
             edges[i].append(edge)
     # Each permutation has finite order, so following edges forwards finds whole orbits.
@@ -123,7 +85,6 @@ def symmetry(problem: Problem, generators: list[dict[int, tuple[int, int]]]) -> 
     )
 
 
-@rule(most=20)
 def closed_subspace(problem: Problem, basis: list[list[Fraction]]) -> Finding:
     h = cube.scaled_h(problem)
     classes = cube.grow(problem.P, [h, [1] * problem.N], problem.P, basis)
@@ -135,35 +96,25 @@ def closed_subspace(problem: Problem, basis: list[list[Fraction]]) -> Finding:
     return Finding(closed=(len(classes), floor))
 
 
-@rule(most=20)
 def reachable_subspace(problem: Problem, basis: list[list[Fraction]]) -> Finding:
     return Finding(high=len(cube.grow(problem.P, [cube.scaled_h(problem)], problem.steps, basis)))
 
 
-@rule(POLYNOMIAL)
 def low_degree(problem: Problem) -> Finding:
     require(problem.sigma.degree < problem.P, "the degree is not below P")
-    bound, binomial = 0, 1
-    for k in range(problem.sigma.degree + 1):
-        bound, binomial = bound + binomial, binomial * (problem.P - k) // (k + 1)
-    return Finding(high=bound)
+    return Finding(high=sum(comb(problem.P, k) for k in range(problem.sigma.degree + 1)))
 
 
-@rule()
 def flat_activation(problem: Problem) -> Finding:
-    vanishes, flat, _ = problem.sigma.shape()
-    require(flat, "m_1 is not shown to be 0")
-    return Finding(high=0 if vanishes else 1)
+    require(problem.sigma.flat, "m_1 is not shown to be 0")
+    return Finding(high=0 if problem.sigma.vanishes else 1)
 
 
-@rule()
 def odd_activation(problem: Problem) -> Finding:
-    vanishes, _, odd = problem.sigma.shape()
-    require(odd, "the activation is not shown to be odd up to a constant")
-    return Finding(high=problem.N // 2 + (0 if vanishes else 1))
+    require(problem.sigma.odd, "the activation is not shown to be odd up to a constant")
+    return Finding(high=problem.N // 2 + (0 if problem.sigma.vanishes else 1))
 
 
-@rule(POLYNOMIAL, most=14, lower_bound=True)
 def modular_minor(
     problem: Problem, prime: int, rows: list[int], points: list[int], value: int
 ) -> Finding:
@@ -172,7 +123,7 @@ def modular_minor(
     require(value != 0, "the value is 0")
     sigma = cube.tabulated(problem.sigma.scaled(0, prime), prime, n * n)
     columns = ([sigma(r[z]) for z in rows] for r in cube.preactivations_mod(problem, prime, points))
-    flint = balls.load_flint() if n > LARGEST_PLAIN_MINOR else None
+    flint = cube.load_flint() if n > LARGEST_PLAIN_MINOR else None
     if flint:
         matrix = flint.nmod_mat(n, n, prime)
         for j, column in enumerate(columns):
@@ -193,19 +144,18 @@ def independent_powers(problem: Problem, found: int, count: int) -> Finding:
     return Finding(low=count)
 
 
-@rule(POWER, most=20, lower_bound=True)
 def distinct_powers(problem: Problem, prime: int, points: list[int], count: int) -> Finding:
     require(1 <= len(points) <= 8, "needs 1 to 8 points")
     tuples = set(zip(*cube.preactivations_mod(problem, prime, points)))
     return independent_powers(problem, len(tuples), count)
 
 
-def leading_coefficients(problem: Problem, m: list[Any], p: int | None = None) -> list[Any]:
+def leading_coefficients(problem: Problem, m: list[Any], p: int = 0) -> list[Any]:
     """c^K, mod p or else in balls."""
     products = []
     for i, s in problem.orders_and_tight[1]:
         alpha = problem.terms[s]
-        weight = alpha.numerator * pow(alpha.denominator, -1, p) % p if p else balls.ball(alpha)
+        weight = alpha.numerator * pow(alpha.denominator, -1, p) % p if p else cube.ball(alpha)
         products.append((i, weight * m[len(s)], [j for j in s if j != i]))
     c: list[Any] = [0] * problem.P
     for _ in range(problem.steps):
@@ -224,9 +174,8 @@ def spread(group: list[int], unit: int, p: int) -> bool:
     return all(size > total for size, total in zip(sizes[1:], accumulate(sizes)))
 
 
-@rule(POWER, lower_bound=True)
 def leading_terms_distinct(problem: Problem, prime: int, count: int) -> Finding:
-    c = leading_coefficients(problem, problem.sigma.derivatives(problem.P + 1, prime), prime)
+    c = leading_coefficients(problem, problem.sigma.derivatives(problem.P, prime), prime)
     groups = defaultdict(list)
     for i, order in problem.orders_and_tight[0].items():
         groups[order].append(c[i])
@@ -246,7 +195,6 @@ def leading_terms_distinct(problem: Problem, prime: int, count: int) -> Finding:
     return independent_powers(problem, found, count)
 
 
-@rule(lower_bound=True)
 def leading_terms_binary(problem: Problem, prime: int = 0, precision: int = 0) -> Finding:
     """The entry has ``prime`` for a polynomial σ, and ``precision`` for an analytic one."""
     orders = sorted(problem.orders_and_tight[0].values())
@@ -254,22 +202,23 @@ def leading_terms_binary(problem: Problem, prime: int = 0, precision: int = 0) -
     require(binary, "the orders are not 1, 2, 4, ...")
 
     def numbers() -> list[Any]:
-        m = problem.sigma.derivatives(problem.P + 1, prime) if prime else balls.derivatives(problem)
+        if prime:
+            m = problem.sigma.derivatives(problem.P, prime)
+        else:
+            series = cube.taylor(problem, problem.P + 2)(0)
+            m = [series[r] * factorial(r) for r in range(problem.P + 1)]
         return m + leading_coefficients(problem, m, prime)
 
-    nonzero = all(numbers()) if prime else balls.exclude_zero(precision, problem.P + 2, numbers)
+    nonzero = all(numbers()) if prime else cube.exclude_zero(precision, problem.P + 2, numbers)
     require(nonzero, "a leading coefficient or one of m_0, ..., m_P is not shown to be nonzero")
-    return Finding(low=problem.N, flint_use="" if prime else "ball arithmetic")
+    return Finding(low=problem.N, flint_use="" if prime else BALLS)
 
 
-@rule(ANALYTIC, most=8, lower_bound=True)
-def ball_minor(
-    problem: Problem, precision: int, rows: list[int], points: list[Fraction]
-) -> Finding:
+def ball_minor(problem: Problem, precision: int, rows: list[int], points: list[Any]) -> Finding:
     require(len(points) == len(rows) >= 1, "needs as many points as rows, and at least one")
-    nonzero = balls.exclude_zero(precision, 2, lambda: [balls.minor(problem, rows, points)])
+    nonzero = cube.exclude_zero(precision, 2, lambda: [cube.ball_det(problem, rows, points)])
     require(nonzero, "the determinant's ball does not exclude 0")
-    return Finding(low=len(rows), flint_use="ball arithmetic")
+    return Finding(low=len(rows), flint_use=BALLS)
 
 
 def feature_degree(problem: Problem) -> int:
@@ -281,11 +230,9 @@ def feature_degree(problem: Problem) -> int:
     return degree * d
 
 
-@rule(POLYNOMIAL, most=12, lower_bound=True)
-def exact_rank(
-    problem: Problem, rows: list[int], relations: list[list[Fraction]], prime: int
-) -> Finding:
-    """A polynomial of degree at most D is 0 if it vanishes at D + 1 points."""
+def exact_rank(problem: Problem, rows: list[int], relations: list[Any], prime: int) -> Finding:
+    """Over ℚ or mod p, a polynomial of degree at most D is fixed by its values at D + 1 points."""
+    require(prime > (D := feature_degree(problem)), "the prime is not above D")
     others = sorted(set(range(problem.N)) - set(rows))
     require(len(relations) == len(others), "needs one relation for each other point")
     vanishing = []
@@ -293,20 +240,15 @@ def exact_rank(
         require(len(c) == len(rows), "a relation needs one coefficient for each row")
         q = problem.budget.common_denominator(c)
         vanishing.append([(z, -q)] + [(y, int(q * a)) for y, a in zip(rows, c) if a])
-    count = feature_degree(problem) + 1
     values: list[list[int]] = [[] for _ in rows]
-    for phi in cube.exact_features(problem, count):
+    for phi in cube.exact_features(problem, D + 1):
         require(not any(sum(a * phi[y] for y, a in v) for v in vanishing), "a relation is false")
         for row, y in zip(values, rows):
-            row.append(phi[y] % prime if count <= prime else phi[y])
-    # Mod p, Newton coefficients have the rank of the coefficients, as values at distinct points do.
-    if count > prime:
-        values = [[a % prime for a in cube.newton_coefficients(row)] for row in values]
+            row.append(phi[y] % prime)
     require(cube.eliminate(values, prime), "the rows are dependent mod the prime")
     return Finding(low=len(rows), high=len(rows))
 
 
-@rule(POWER)
 def generic_chain(problem: Problem, chain: list[Set]) -> Finding:
     require(problem.sigma.degree >= (problem.N - 1) ** 2, "L is below (N-1)^2")
     require(len(chain) == problem.P, "needs P sets")
@@ -320,9 +262,37 @@ def generic_chain(problem: Problem, chain: list[Set]) -> Finding:
     return Finding()
 
 
-@rule()
-def generic_witness(problem: Problem, coefficients: list[Fraction], evidence: Entry) -> Finding:
-    """``evidence`` is about the witness's coefficients, so its bound goes no further."""
-    finding = evidence.verify()
+def generic_witness(problem: Problem, coefficients: list[Fraction], evidence: Any) -> Finding:
+    """``evidence()`` runs a rule on the witness's coefficients, so its bound goes no further."""
+    finding = evidence()
     require(finding.low == problem.N, "the witness does not give the bound N")
     return Finding(flint_use=finding.flint_use)
+
+
+POWER, POLYNOMIAL, ANALYTIC = ("power",), ("polynomial", "power"), ("analytic",)
+
+
+class Rule(NamedTuple):
+    function: Callable[..., Finding]
+    kinds: tuple[str, ...] = POLYNOMIAL + ANALYTIC
+    most_variables: int = 100_000
+    lower_bound: bool = False
+
+
+RULES = {
+    "closure": Rule(closure),
+    "symmetry": Rule(symmetry),
+    "closed-subspace": Rule(closed_subspace, most_variables=20),
+    "reachable-subspace": Rule(reachable_subspace, most_variables=20),
+    "low-degree": Rule(low_degree, POLYNOMIAL),
+    "flat-activation": Rule(flat_activation),
+    "odd-activation": Rule(odd_activation),
+    "modular-minor": Rule(modular_minor, POLYNOMIAL, 14, lower_bound=True),
+    "distinct-powers": Rule(distinct_powers, POWER, 20, lower_bound=True),
+    "leading-terms-distinct": Rule(leading_terms_distinct, POWER, lower_bound=True),
+    "leading-terms-binary": Rule(leading_terms_binary, lower_bound=True),
+    "ball-minor": Rule(ball_minor, ANALYTIC, 8, lower_bound=True),
+    "exact-rank": Rule(exact_rank, POLYNOMIAL, 12, lower_bound=True),
+    "generic-chain": Rule(generic_chain, POWER),
+    "generic-witness": Rule(generic_witness),
+}

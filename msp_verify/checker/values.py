@@ -1,15 +1,18 @@
-"""The two ways to fail, the work budget, and readers for the format's "Values"."""
+"""The two ways to fail, the work budget, and readers for JSON and the format's "Values"."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from math import lcm
 from typing import Any
 
-MAX_DIGITS = 1_000_000
-MAX_WORK = 2 * 10**10
+MAX_BYTES, MAX_DIGITS, MAX_WORK = 512 * 2**20, 1_000_000, 2 * 10**10
 NATURAL = re.compile("0|[1-9][0-9]*")
 RATIONAL = re.compile("(0|-?[1-9][0-9]*)(?:/([1-9][0-9]*))?")
 JSON_TYPES = {int: "an int", bool: "a boolean", str: "a string", list: "a list", dict: "an object"}
@@ -28,7 +31,7 @@ def require(condition: object, reason: str) -> None:
         raise InvalidCertificate(reason)
 
 
-def limit(amount: int, most: int, what: str) -> None:
+def limit(amount: float, most: int, what: str) -> None:
     if amount > most:
         raise UnableToCheck(f"{what} is past the limit of {most}")
 
@@ -42,29 +45,58 @@ def within(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from None
 
 
+@dataclass
 class Budget:
     """Elementary steps, 10^7 to a second, each charged before it is taken."""
 
-    def __init__(self, most: float) -> None:
-        self.most, self.spent = most, 0.0
+    most: int
+    spent: float = 0
 
     def spend(self, steps: float) -> None:
         self.spent += steps
-        if self.spent > self.most:
-            raise UnableToCheck(
-                f"estimated work of {self.spent:.2g} steps is past the limit of {self.most}"
-            )
+        limit(self.spent, self.most, f"estimated work of {self.spent:.2g} steps")
 
     def common_denominator(self, numbers: Iterable[Fraction]) -> int:
         common = 1
         for denominator in {number.denominator for number in numbers}:
-            self.spend(common.bit_length() * (100 + denominator.bit_length()) / 20_000)
+            self.spend(common.bit_length() * (100 + denominator.bit_length()) / 10_000)
             common = lcm(common, denominator)
         return common
 
 
+def read_file(path: Any) -> bytes:
+    """The bytes of a file, or of standard input if ``path`` is 0."""
+    try:
+        with open(path, "rb", closefd=path != 0) as stream:
+            mebibytes = iter(lambda: stream.read(2**20), b"")
+            return b"".join(islice(mebibytes, MAX_BYTES // 2**20 + 1))
+    except OSError as error:
+        raise UnableToCheck(f"cannot read the file: {error.strerror}") from None
+
+
+def read_json(data: bytes | bytearray) -> Any:
+    """Strict JSON. Floats and NaN get through, and fail wherever they stand, by their type."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(result := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise InvalidCertificate(f"duplicate key {quoted(key)}")
+        return result
+
+    def short(text: str) -> int:
+        require(len(text) <= 100, "an integer is too long")
+        return int(text)
+
+    limit(len(data), MAX_BYTES, "the size in bytes")
+    try:
+        return json.loads(data.decode("utf-8-sig"), object_pairs_hook=unique, parse_int=short)
+    except ValueError as error:
+        raise InvalidCertificate(f"JSON: {error}") from None
+    except RecursionError:
+        raise InvalidCertificate("JSON: nested too deeply") from None
+
+
 def brief(text: str, most: int = 70) -> str:
-    """The text, with its middle left out if it is long."""
     return text if len(text) <= most else f"{text[: most - 40]}...{text[-10:]} (abridged)"
 
 
@@ -74,8 +106,7 @@ def quoted(text: object) -> str:
 
 def digits(number: int | Fraction) -> str:
     """A number as the format writes it. Decimal has no limit of 4300 digits."""
-    top, bottom = Decimal(number.numerator), Decimal(number.denominator)
-    return f"{top}" if bottom == 1 else f"{top}/{bottom}"
+    return f"{Decimal(number.numerator)}/{Decimal(number.denominator)}".removesuffix("/1")
 
 
 def typed(value: Any, kind: type) -> Any:
@@ -86,7 +117,6 @@ def typed(value: Any, kind: type) -> Any:
 
 
 def keys(value: Any, required: Iterable[str], optional: Iterable[str] = ()) -> None:
-    """An object with exactly these keys."""
     for key in typed(value, dict).keys() - {*required, *optional}:
         raise InvalidCertificate(f"unknown key {quoted(key)}")
     for key in required:

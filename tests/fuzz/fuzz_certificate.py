@@ -58,12 +58,13 @@ def main():
     from checker_examples import VALID
 
     with atheris.instrument_imports(include=["msp_verify.checker"]):
-        from msp_verify.checker import InvalidCertificate, UnableToCheck, files
+        from msp_verify.checker import InvalidCertificate, UnableToCheck, claims, statement, values
 
     def one(raw):
         text = mutated(atheris.FuzzedDataProvider(raw), list(VALID.values()))
         with suppress(InvalidCertificate, UnableToCheck):
-            files.statement(files.verify(files.parse(text), 10**6))
+            certificate = values.read_json(text)
+            statement(certificate, claims.verify(certificate, 10**6))
 
     atheris.Setup([*sys.argv, "-timeout=10", "-max_len=200", "-len_control=0"], one)
     atheris.Fuzz()

@@ -1,7 +1,5 @@
-"""Certificates in files: one JSON document, or a batch with one on each line."""
+"""Passes files to the checker: one JSON document, or a batch with a certificate on each line."""
 
-import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,39 +7,21 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from .claims import verify
-from .statement import statement
-from .values import (
+from msp_verify.checker import InvalidCertificate, UnableToCheck, statement
+from msp_verify.checker.claims import verify
+from msp_verify.checker.values import (
+    MAX_BYTES,
     MAX_WORK,
-    InvalidCertificate,
-    UnableToCheck,
     keys,
     limit,
-    quoted,
+    read_json,
     require,
     typed,
     within,
 )
 
-MAX_BYTES = 512 * 2**20
 LABELS = {"valid": "valid", "invalid": "INVALID", "unable": "unable to check"}
 Line = tuple[int, bytes]
-
-
-def check(certificate: dict[str, Any] | str | os.PathLike[str], *, max_work: int = MAX_WORK) -> str:
-    """Derive a certificate's claims again, and return the statement that was verified.
-
-    ``certificate`` is a dict or the path of a file that holds one certificate. Raises
-    ``InvalidCertificate`` if it is malformed or does not prove its claims, and ``UnableToCheck``
-    if it is unreadable or past a limit. ``max_work`` limits the estimated work, in steps of which
-    10^7 take about a second. docs/certificates.md defines the format.
-
-    >>> check({"format": "msp-certificate/1"})
-    Traceback (most recent call last):
-    msp_verify.checker.values.InvalidCertificate: certificate: missing key 'problem'
-    """
-    is_path = isinstance(certificate, str | os.PathLike)
-    return statement(verify(whole(lines(certificate)) if is_path else certificate, max_work))
 
 
 def lines(path: Any) -> Iterator[Line]:
@@ -62,34 +42,12 @@ def whole(source: Iterable[Line]) -> Any:
         data += b"\n" * (number - last - 1) + line  # Skipped blank lines still count in messages.
         last = number
         limit(len(data), MAX_BYTES, "the size in bytes")
-    return parse(data)
-
-
-def parse(data: bytes | bytearray) -> Any:
-    """Strict JSON. Floats and NaN get through, and fail wherever they stand, by their type."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(result := dict(pairs)) < len(pairs):
-            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-            raise InvalidCertificate(f"duplicate key {quoted(key)}")
-        return result
-
-    def short(text: str) -> int:
-        require(len(text) <= 100, "an integer is too long")
-        return int(text)
-
-    with within("JSON"):
-        try:
-            return json.loads(data.decode("utf-8-sig"), object_pairs_hook=unique, parse_int=short)
-        except (UnicodeDecodeError, json.JSONDecodeError) as error:
-            raise InvalidCertificate(str(error)) from None
-        except RecursionError:
-            raise InvalidCertificate("nested too deeply") from None
+    return read_json(data)
 
 
 def is_record(line: bytes) -> bool:
     try:
-        return "format" in typed(parse(line), dict)
+        return "format" in typed(read_json(line), dict)
     except InvalidCertificate:
         return False
 
@@ -139,8 +97,8 @@ def check_file(
             return check_batch(name, track(chain(start, filled)), on_failure)
         document = whole(chain(start, source))
         require(not is_error_record(document), "no certificate, only an error record")
-        verified = verify(document, MAX_WORK)
-        return Report(name, "valid", statement(verified), verified.certificate["claims"])
+        text = statement(document, verify(document, MAX_WORK))
+        return Report(name, "valid", text, document["claims"])
 
     return outcome(name, task)
 
@@ -156,9 +114,10 @@ def is_error_record(record: Any) -> bool:
 
 
 def check_record(name: str, line: bytes) -> Report:
-    if is_error_record(record := parse(line)):
+    if is_error_record(record := read_json(line)):
         return Report(name, "error_records")
-    return Report(name, claims=verify(record, MAX_WORK).certificate["claims"])
+    verify(record, MAX_WORK)
+    return Report(name, claims=record["claims"])
 
 
 def check_batch(name: str, source: Iterable[Line], on_failure: Callable[[Report], None]) -> Report:

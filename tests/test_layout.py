@@ -92,3 +92,10 @@ def test_released_certificates_still_check(run):
 def test_released_files_still_serve_as_problems(run, name):
     claims = json.loads(run("--file", RELEASED / name, "--json").out)["claims"]
     assert (claims["rank"], claims["risk_floor"]) == ("9", "1")
+
+
+def test_a_released_case_still_runs(tmp_path):
+    case = json.loads((RELEASED / "case-1.json").read_bytes())
+    del case["certificate"]  # a later prover may write another, and `cases` would call this stale
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    assert [outcome.mismatches for outcome in msp_verify.run_cases(tmp_path)] == [()]

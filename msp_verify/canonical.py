@@ -15,7 +15,9 @@ from msp_verify.prover.result import verify
 FORMAT = "msp-case/1"
 _OPTIONS = {"activation": str, "steps": int, "method": str, "generic": bool}
 _KEYS = {"format": str, "target": str, "source": str, "expected": dict, "certificate": str}
-_BUNDLED = Path(__file__).parent / "bundled" / "cases"
+_PACKAGE = Path(__file__).parent
+_DEFAULTS = (Path("cases"), _PACKAGE / "bundled" / "cases", _PACKAGE.parent / "cases")
+"""The user's own, a wheel's copy, and an editable install's."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def run_cases(directory: str | os.PathLike[str] | None = None) -> list[CaseOutco
     The default folder is ``./cases`` if there is one, and otherwise the copy in the package.
     """
     if directory is None:
-        directory = "cases" if Path("cases").is_dir() else _BUNDLED
+        directory = next((folder for folder in _DEFAULTS if folder.is_dir()), _DEFAULTS[0])
     paths = sorted(Path(directory).glob("*.json"))
     if not paths:
         raise InputError(f"{directory}: no case files (*.json) there")

@@ -257,6 +257,12 @@ def test_cases_fail_on_any_mismatch(run, swap_case, which, old, new, code, words
     assert outcome.code == code and words in outcome.out + outcome.err
 
 
+def test_the_cases_are_found_from_any_folder(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, out, _ = run("cases")
+    assert code == 0 and "ok    swap\n" in out
+
+
 def test_a_folder_without_cases_is_an_error(run, tmp_path):
     assert run("cases", tmp_path).code == 2
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,13 +38,15 @@ def _same_file(first: Path, second: Path) -> bool:
 @contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes become the file at ``path`` once the block ends without an error."""
-    if Path(path).exists() and not Path(path).is_file():  # a device or a pipe has no old content
-        with open(path, "wb") as stream:
-            yield stream
-        return
     final = Path(path).resolve()
     draft = final.with_name(f".msp-verify-{os.getpid()}.part")
     try:
+        if (
+            Path(path).exists() and not Path(path).is_file()
+        ):  # a device or a pipe has no old content
+            with open(path, "wb") as stream:
+                yield stream
+            return
         with draft.open("wb") as stream:
             yield stream
         if final.exists():
@@ -53,4 +55,5 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

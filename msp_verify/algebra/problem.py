@@ -9,6 +9,7 @@ from msp_verify.algebra.activation import Activation, read_activation
 from msp_verify.algebra.cube import Cube
 from msp_verify.errors import InputError, LimitError
 from msp_verify.target.model import Target
+from msp_verify.target.places import quoted
 
 MAX_STEPS = 1000
 """Or P, if that is more."""
@@ -49,7 +50,7 @@ def pose(target: Target, activation: str = "power", steps: int | None = None) ->
         steps = dimension
     least, most = min(dimension, 1), max(dimension, MAX_STEPS)
     if isinstance(steps, bool) or not isinstance(steps, Integral) or steps < least:
-        raise InputError(f"steps must be a whole number of 1 or more, not {steps!r}")
+        raise InputError(f"steps must be a whole number of 1 or more, not {quoted(steps)}")
     if steps > most:
-        raise LimitError(f"steps: {steps} is past the limit of {most}")
+        raise LimitError(f"steps: {quoted(steps)} is past the limit of {most}")
     return Problem(target, read_activation(activation, dimension), int(steps))

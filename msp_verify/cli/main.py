@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
@@ -97,6 +98,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="spell")
+    warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
     if os.isatty(2):
         progress.display.set(_progress_bar)
     code = main(sys.argv[1:])

@@ -17,6 +17,7 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _CELL = r"""["']?[-+−–]?[0-9.][0-9.eE+/-]*+["']?"""
 _ROW = re.compile(rf"[\s,;|]*+{_CELL}(?:[\s,;|]++{_CELL})++[\s,;|]*+")
 _STARTS_ROW = re.compile(rf"[\s,;|]*+{_CELL}[\s,;|]")
+_NUMBERED_HEADER = re.compile(r"(,?)(0(?:,[0-9]{1,2}){1,20})(?=\r?\n)")
 _PREAMBLE_LINES = 100
 _MOST_LINES = 4 * 2**limits.CUBE_VARIABLES
 
@@ -78,6 +79,7 @@ class _Layout:
         if max(text.count("\n"), text.count("\r")) > _MOST_LINES:
             limits.check_cube(limits.CUBE_VARIABLES + 1, "a table of this length")
         self.notes: list[str] = []
+        text = self._without_numbered_header(text)
         lines = ((number, found[1]) for number, found in enumerate(_LINE.finditer(text), 1))
         filled = ((number, line) for number, line in lines if line.strip(' \t,;|"\xa0\x1a'))
         above = []
@@ -88,7 +90,7 @@ class _Layout:
         else:
             raise InputError(
                 "no row of a truth table was found. A row has the inputs, as ±1 or 0/1, "
-                "and then the value, as in 1,-1,0.5"
+                "and then the value, as in 1,-1,0.5. Write TRUE and FALSE as numbers"
             )
         self.delimiter = next((sign for sign in ";\t|," if sign in first[1].strip()), " ")
         cells = self._cells(*first)
@@ -98,6 +100,20 @@ class _Layout:
         limits.check_cube(self._stop - self._start - 1, "the table")
         self.names = self._names(header, variables)
         self.rows = self._data(chain([first], filled))
+
+    def _without_numbered_header(self, text: str) -> str:
+        """pandas labels an array's columns 0, 1, 2: one line more than a table has."""
+        if not (found := _NUMBERED_HEADER.match(text)):
+            return text
+        labels = found[2].split(",")
+        count = len(labels) - 1
+        if labels != list(map(str, range(count + 1))) or text.strip().count("\n") != 2**count:
+            return text
+        self.notes.append(
+            f"the header numbers the columns: they are read as z1 to z{count}, then y"
+        )
+        names = [f"z{i + 1}" for i in range(count)]
+        return found[1] + ",".join([*names, "y"]) + text[found.end() :]
 
     def _cells(self, number: int, line: str) -> list[str]:
         if self.delimiter == " ":
@@ -170,6 +186,8 @@ def _check_value_is_last(names: Sequence[str], last: str) -> None:
         return
     odd = [name for name in names if split_index(name)[0] != stem]
     labels = [name for name in names if name.lower() in ("value", "label", "output", "target")]
+    if names[0] in ("y", "f", "h") and len(last) == 1 and last not in "yfhz":
+        labels.append(names[0])
     if (digits and len(odd) == 1 and not split_index(odd[0])[1] and stem not in "hfy") or labels:
         raise InputError(
             f"the value must be in the last column, but {last} is there and {(labels or odd)[0]} "

@@ -35,6 +35,19 @@ def omitted(
     raise _unclear("the items on its two sides must differ only in indices that rise together")
 
 
+def overrun(around: Sequence[Item], vocabulary: Vocabulary) -> int:
+    """How many written factors are too many, when z1 z2 … z_k has k = 2 or k = 1."""
+    earlier, first, last, _ = around
+    if first is None or last is None or not _Pattern(last, vocabulary).variables:
+        return 0
+    if first.terms() == last.terms():
+        return 1
+    if earlier is not None and earlier.terms() == last.terms():
+        moves = _Pattern(earlier, vocabulary).moves_to(first)
+        return 2 if moves and set(moves.values()) == {1} else 0
+    return 0
+
+
 class _Pattern:
     """An item whose indices can be moved."""
 

@@ -6,7 +6,7 @@ from flint import fmpq
 
 from msp_verify.errors import InputError
 from msp_verify.target import limits, threshold
-from msp_verify.target.ellipses import omitted
+from msp_verify.target.ellipses import omitted, overrun
 from msp_verify.target.places import Misread
 from msp_verify.target.polynomial import (
     ONE,
@@ -121,11 +121,13 @@ class Evaluator:
                     factor.at,
                 )
             items.append(value)
-        return product(self._filled(items), self._budget)
+        return product(self._filled(items, may_shrink=bool(self._indices)), self._budget)
 
-    def _filled(self, items: Sequence[Polynomial | Gap], in_sum: bool = False) -> list[Polynomial]:
+    def _filled(
+        self, items: Sequence[Polynomial | Gap], in_sum: bool = False, may_shrink: bool = False
+    ) -> list[Polynomial]:
         """The items, with each ellipsis replaced by what it leaves out."""
-        filled = []
+        filled: list[Polynomial] = []
         for position, item in enumerate(items):
             if not isinstance(item, Gap):
                 filled.append(item)
@@ -133,6 +135,9 @@ class Evaluator:
             places = (position + offset for offset in (-2, -1, 1, 2))
             near = [items[i] if 0 <= i < len(items) else None for i in places]
             around = [None if isinstance(other, Gap) else other for other in near]
+            if may_shrink and (extra := overrun(around, self._vocabulary)):
+                del filled[-extra:]  # the factor after the ellipsis stands for them
+                continue
             try:
                 filled += omitted(around, self._vocabulary, self._budget, in_sum=in_sum)
             except InputError as error:

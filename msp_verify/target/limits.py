@@ -1,6 +1,7 @@
 """The limits on a target. docs/input.md states each of them."""
 
 from msp_verify.errors import LimitError
+from msp_verify.target.places import quoted
 
 FILE_BYTES = 320 * 2**20
 TEXT_LENGTH = 100_000_000
@@ -47,7 +48,7 @@ def check_cube(count: int, what: str) -> None:
     """Refuse a pass over the cube in this many variables, if they are too many."""
     if count > CUBE_VARIABLES:
         raise LimitError(
-            f"{what} has {count} variables, and the limit is {CUBE_VARIABLES}; "
+            f"{what} has {quoted(count)} variables, and the limit is {CUBE_VARIABLES}; "
             "a larger target must be sparse, and be given by its terms"
         )
 

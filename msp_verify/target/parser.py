@@ -35,6 +35,10 @@ _ARITY = re.compile(r"_? *([0-9]{1,6})|_\{([0-9]{1,6})\}|([₀-₉]{1,6})")
 _ROWS = re.compile(r"(?::|…) *,")
 _CALL_INDEX = re.compile(r"\( *(?:: *,|[0-9]+ *\))")
 _MIXED_NUMBER = re.compile(rf"[{_VULGAR}]|\\[dtc]?frac *(?:[0-9]{{2}}|\{{[0-9]+\}} *\{{[0-9]+\}})")
+_EQUATION_NUMBER = re.compile(
+    r"\( *(?:[0-9]+|[A-Z](?=\.))(?:\.[0-9]+)*[a-z]? *\)[ \t.,]*+(?:\n|\Z)"
+)
+_UPPER_LABEL = re.compile(r"\{ *\( *\w+ *\) *\}")
 _HALF_POWER = re.compile(r"-? *1 */")
 
 
@@ -140,6 +144,8 @@ class Parser:
                 "this starts a new line or formula with no sign before it. Join it with + or *; "
                 "for one target a line, use the batch command"
             )
+        if _EQUATION_NUMBER.match(text, at):
+            scanner.fail("this could be an equation's number or a factor; remove it, or use *")
         after_number = isinstance(previous, Value) and text[scanner.end - 1].isdigit()
         if _NUMERAL_START.match(text, at) and not isinstance(previous, Gap):
             if isinstance(previous, Name):
@@ -194,6 +200,8 @@ class Parser:
             return None
         if _HALF_POWER.match(scanner.text, scanner.at):
             scanner.fail("this could be a root or a division; bracket the exponent, as in 2^(1/2)")
+        if _UPPER_LABEL.match(scanner.text, scanner.at):
+            scanner.fail("this could be a label or a power; give each variable one plain index")
         sign = self._signs()
         if scanner.latex and re.match("[0-9]{2}", scanner.text[scanner.at : scanner.at + 2]):
             scanner.fail("in LaTeX, an exponent with no braces is one digit; put braces around it")

@@ -206,6 +206,10 @@ class Scanner:
             )
         if stem in CHARACTERS:
             self.fail(f"write the character {stem}_S as a product, such as z1*z2", start)
+        if stem in ("prod", "sum") and self.next == "(":
+            self.fail(
+                f"{stem} is read only over a plain slice, as in {stem}(x[:, 0:3], axis=1)", start
+            )
         if not indexed and self.next == "(":
             self.fail(
                 f"unknown function {quoted(stem)}: the functions are sqrt, sign and maj, and "

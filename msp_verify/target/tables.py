@@ -17,6 +17,11 @@ from msp_verify.target.numerals import exact_value
 from msp_verify.target.places import quoted
 
 _LARGEST = 2**limits.CUBE_VARIABLES
+_RESIDUE = 10**12
+_RESIDUE_NOTE = (
+    "a value is under 1e-12 of the largest, and is kept as given. If it is round-off, it can "
+    "change the verdict: give a tolerance"
+)
 
 
 def from_table(values: Any, variables: Names, tolerance: Fraction | None) -> Target:
@@ -42,7 +47,7 @@ def from_function(
         raise InputError(f"function must be callable, not {quoted(function)}")
     if not isinstance(dimension, numbers.Integral) or isinstance(dimension, bool) or dimension < 0:
         raise InputError(f"dimension must be a whole number, 0 or more, not {quoted(dimension)}")
-    limits.check_cube(dimension, "the function")
+    limits.check_cube(int(dimension), "the function")
     names = _column_names(variables, dimension)
     size = 2 ** int(dimension)
     # Floats, because integers would overflow in silence.
@@ -86,6 +91,10 @@ def interpolate(
 ) -> Target:
     """The polynomial with these values, where bit i of a position is variable ``names[i]``."""
     table, denominator = fourier.scaled_to_integers(values, len(values))
+    sizes = abs(table[table != 0])
+    if tolerance is None and len(sizes) and int(sizes.min()) * _RESIDUE < int(sizes.max()):
+        notes = [*notes, _RESIDUE_NOTE]
+    del sizes
     values.clear()  # a dense target needs the memory
     terms = fourier.coefficients(table, denominator, range(len(names)))
     del table

@@ -132,6 +132,11 @@ def _keyed(terms: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
                 )
             members = [key]
         elif isinstance(key, str):
+            if key.strip().lower() in ("const", "constant", "bias", "intercept"):
+                raise InputError(
+                    f"the key {quoted(key)} could be a variable or the constant term. "
+                    'Write "" for the constant, or give the variable in a list of pairs'
+                )
             members = []
             for word in filter(None, _SEPARATORS.split(key.strip("()[]{} "))):
                 members += [word] if _RUN.sub("", word) else _RUN.findall(word)

@@ -13,7 +13,7 @@ _SIGNS = {
     "∏": "Π",
     "=": "≔",
     "\n": "\u2028\u2029\x85",
-    " ": "\u200b\u200c\u200d\u2060\u2061\ufeff\xad",
+    " ": "\u200b\u200c\u200d\u2060\u2061\ufeff",
 }
 _CHARACTERS = {character: sign for sign, forms in _SIGNS.items() for character in forms}
 

@@ -1,8 +1,8 @@
 """Signed permutations that fix a target (proofs/symmetry.md).
 
 Only the orbits of the literals matter to the proof, so the search joins them one generator at a
-time and never lists a group. networkx's matchers do not reach P = 1000 or 2^20 terms; the search
-is by individualisation and refinement instead.
+time and never lists a group. It works by individualisation and refinement, on arrays, to reach
+P = 1000 and 2^20 terms.
 """
 
 from collections import defaultdict

@@ -107,14 +107,16 @@ def _minor(proof: Proof, whole: bool) -> Iterator[Finding]:
     else:
         rows = sorted(proof.reachable.representatives.tolist())
     if not isinstance(sigma, Analytic):
-        return modular_minor.modular_minor(problem, rows, problem.size if whole else proof.high)
+        yield from modular_minor.modular_minor(problem, rows, problem.size if whole else proof.high)
+        return
     if not whole and proof.reachable is not None and upper_bounds.is_odd(sigma):
         # φ_z + φ_(−z) is constant: keep one class of each such pair, and one row for the constant.
         labels = proof.reachable.labels
         kept = [z for z in rows if labels[z] < labels[problem.size - 1 - z]]
         spare = [] if upper_bounds.vanishes_at_zero(sigma) else sorted(set(rows) - set(kept))[:1]
         rows = sorted(kept + spare)
-    return ball_minor.ball_minor(problem, rows) if 0 < len(rows) <= proof.high else iter(())
+    if 0 < len(rows) <= proof.high:
+        yield from ball_minor.ball_minor(problem, rows)
 
 
 class _Plan:

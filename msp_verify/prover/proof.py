@@ -97,9 +97,14 @@ class Proof:
             return "not-learnable"
         return "learnable" if self.low == self.closed.high else "inconclusive"
 
+    @property
+    def symmetry_orbits(self) -> list[list[str]]:
+        """The orbits of two or more variables, by name."""
+        names = self.problem.target.variables
+        return [[names[i] for i in orbit] for orbit in self.group.orbits]
+
     def claims(self) -> dict[str, Any]:
         """A certificate's ``claims``."""
-        names = self.problem.target.variables
         return {
             "msp": self.closure.msp,
             "leap": self.closure.leap,
@@ -107,7 +112,7 @@ class Proof:
             "rank": None if self.rank is None else rational_text(self.rank),
             "verdict": self.verdict,
             "risk_floor": rational_text(self.risk_floor),
-            "symmetry_orbits": [[names[i] for i in orbit] for orbit in self.group.orbits],
+            "symmetry_orbits": self.symmetry_orbits,
             **({"generic": self.generic} if self.generic else {}),
         }
 

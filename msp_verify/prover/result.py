@@ -66,7 +66,7 @@ class Result:
     @property
     def symmetry_orbits(self) -> list[list[str]]:
         """The orbits of two or more variables under the symmetries in the certificate."""
-        return [[self.target.variables[i] for i in orbit] for orbit in self._proof.group.orbits]
+        return self._proof.symmetry_orbits
 
     @property
     def generic(self) -> str | None:

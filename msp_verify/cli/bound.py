@@ -18,7 +18,7 @@ Examples:
 @click.option("--dim", required=True, metavar="d", help="The ambient dimension, at least P.")
 @click.option("--risk", required=True, metavar="ε", help="The average risk to reach.")
 def command(request: Request, dim: str, risk: str) -> Exit:
-    """Bound from below the samples and features that a linear method needs.
+    """Bound from below the samples that a linear method needs.
 
     The bound holds for every kernel and feature map, so --activation and --steps do not apply.
     """

@@ -25,7 +25,7 @@ _LISTED_FAILURES = 100
 @click.option("--json", "as_json", is_flag=True, help="Write the report as JSON.")
 @timeout_option
 def command(names: tuple[str, ...], as_json: bool, timeout: float | None) -> int:
-    """Derive the claims of certificates again, and print what was verified.
+    """Verify certificates again, and print what they prove.
 
     Each CERT is a certificate, a batch file with one on each line, or - for standard input.
     """

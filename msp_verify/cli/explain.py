@@ -26,7 +26,7 @@ Examples:
     help="Also draw the staircase in this .png, .pdf or .svg file.",
 )
 def command(request: Request, latex: bool, plot: Path | None) -> Exit:
-    """The proof for this target, step by step, with the result that each step uses.
+    """Work through the proof for TARGET, lemma by lemma.
 
     The conclusion is that of `verify`. The exit code is 3 if it is inconclusive.
     """
